@@ -1,0 +1,97 @@
+/* Translation models: opening, converting, describing and tokenizing. */
+#ifndef TENURE_MODEL_H
+#define TENURE_MODEL_H
+
+#include "tenure/runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Immutable, so any number of threads may use it. Its workers, schedulers and jobs each hold a
+ * reference: the weights are given back when the last of them and the handle are gone. */
+typedef struct tenure_model tenure_model;
+
+typedef enum tenure_precision {
+    TENURE_PRECISION_DEFAULT = 0, /* int8 */
+    TENURE_PRECISION_F32 = 1,     /* the reference mode */
+    TENURE_PRECISION_F16 = 2,     /* for prepared files; the CPU does not compute in it */
+    TENURE_PRECISION_INT8 = 3,
+    TENURE_PRECISION_INT4 = 4
+} tenure_precision;
+
+enum {
+    /* Trade a little quality for speed. Goes with the default precision only. */
+    TENURE_MODEL_FAST = 1,
+    /* Pack the weights in memory; neither read nor write the packed cache. */
+    TENURE_MODEL_NO_CACHE = 2,
+    /* Read the configuration and the tokenizer only. Such a model cannot translate. */
+    TENURE_MODEL_NO_WEIGHTS = 4
+};
+
+typedef struct tenure_model_options {
+    size_t size;
+    tenure_precision precision;
+    uint32_t flags; /* TENURE_MODEL_* */
+    /* For the packed cache. Default: $TENURE_CACHE, else "tenure" in the user's cache folder. */
+    const char *cache_folder;
+    /* Runs on the calling thread while weights are packed or converted. Non-zero cancels. */
+    int (*progress)(void *user, uint64_t done, uint64_t total);
+    void *progress_user;
+} tenure_model_options;
+
+/* The strings last as long as the model. */
+typedef struct tenure_model_info {
+    size_t size;
+    const char *family;     /* "nllb", "m2m100", "marian", "t5", "bart", "mbart"... */
+    const char *format;     /* "safetensors", "pytorch", "ctranslate2" or "prepared" */
+    const char *tokenizer;  /* "unigram", "bpe", "byte-level" or "none" */
+    const char *cache_file; /* the packed cache that is mapped, or NULL */
+    uint64_t parameters;
+    uint64_t weights_bytes; /* as packed */
+    tenure_precision precision;
+    uint32_t width;
+    uint32_t heads;
+    uint32_t encoder_layers;
+    uint32_t decoder_layers;
+    uint32_t vocabulary;
+    uint32_t max_source_tokens;
+    uint32_t max_target_tokens;
+} tenure_model_info;
+
+/* Opens a checkpoint folder (transformers or CTranslate2) or a prepared file. The first use packs
+ * the weights into the cache; later ones map it. If the cache cannot be written, they are packed in
+ * memory and the log says why. The files are untrusted data, and nothing in them is executed. */
+TENURE_API tenure_status tenure_model_open(tenure_runtime *runtime, const char *path,
+                                           const tenure_model_options *options,
+                                           tenure_model **out_model, tenure_error *error);
+
+TENURE_API tenure_status tenure_model_destroy(tenure_model **model);
+
+/* Writes the model at `path` as one portable prepared file, which appears whole or not at all. Of
+ * the options it uses the precision and the progress callback. */
+TENURE_API tenure_status tenure_model_convert(tenure_runtime *runtime, const char *path,
+                                              const char *output_path,
+                                              const tenure_model_options *options,
+                                              tenure_error *error);
+
+TENURE_API tenure_status tenure_model_describe(const tenure_model *model, tenure_model_info *info,
+                                               tenure_error *error);
+
+/* Calls `visit`, on this thread, for each buffer that the model owns. */
+TENURE_API tenure_status tenure_model_memory(const tenure_model *model, tenure_memory_visitor visit,
+                                             void *user, tenure_error *error);
+
+/* Gives the encoder's input ids for `text`, special tokens included. `from` and `to` may be NULL
+ * where the source does not depend on them. `*out_count` is how many there are, even if that is
+ * more than `capacity`; only the first `capacity` are stored. */
+TENURE_API tenure_status tenure_model_tokenize(const tenure_model *model, const char *from,
+                                               const char *to, const char *text, size_t length,
+                                               uint32_t *ids, size_t capacity, size_t *out_count,
+                                               tenure_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

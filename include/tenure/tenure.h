@@ -1,0 +1,11 @@
+/* Tenure: a neural network runtime for programs that stay running. This header includes the rest.
+ */
+#ifndef TENURE_TENURE_H
+#define TENURE_TENURE_H
+
+#include "tenure/model.h"
+#include "tenure/runtime.h"
+#include "tenure/status.h"
+#include "tenure/translate.h"
+
+#endif

@@ -1,0 +1,176 @@
+/* Translation: one call for the common case, a worker for the calling thread, and a scheduler for
+ * many threads. All three give a job, which owns the results.
+ *
+ * A text's translation does not depend on the other texts, the batch size or the thread count. */
+#ifndef TENURE_TRANSLATE_H
+#define TENURE_TRANSLATE_H
+
+#include "tenure/model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One thread's caches and buffers on a model. Concurrent use fails with TENURE_ERROR_BUSY. */
+typedef struct tenure_worker tenure_worker;
+/* A worker with a thread of its own and a bounded queue. Any number of threads may submit. */
+typedef struct tenure_scheduler tenure_scheduler;
+/* One request and its results. Any thread may wait for it, cancel it or read it. */
+typedef struct tenure_job tenure_job;
+
+#define TENURE_FOREVER UINT32_MAX /* as a timeout */
+
+/* When a beam search ends. Each rule also brings its library's way of applying bans and penalties.
+ */
+typedef enum tenure_stop_rule {
+    TENURE_STOP_TRANSFORMERS = 0,       /* early_stopping=False */
+    TENURE_STOP_TRANSFORMERS_EARLY = 1, /* early_stopping=True */
+    TENURE_STOP_TRANSFORMERS_NEVER = 2, /* early_stopping="never" */
+    TENURE_STOP_CTRANSLATE2 = 3         /* once beam * patience hypotheses have finished */
+} tenure_stop_rule;
+
+/* Zero is not "default" here: fill it with tenure_search_defaults, then change what you need.
+ * Lengths count the tokens generated, with a language tag or prefix. */
+typedef struct tenure_search {
+    size_t size;
+    uint32_t beam;       /* 1 is greedy; at most 64 */
+    uint32_t n_best;     /* translations to keep: at most `beam`, or up to 64 when sampling */
+    uint32_t min_length; /* tokens before the end token is allowed */
+    uint32_t max_length; /* tokens, the end token included */
+    tenure_stop_rule stop_rule;
+    float length_penalty;     /* a score is the sum of log-probabilities / length ^ this */
+    float patience;           /* TENURE_STOP_CTRANSLATE2 only; otherwise 1 */
+    float repetition_penalty; /* 1 is none */
+    uint32_t no_repeat_ngram; /* 0 is none */
+    uint32_t sample;          /* non-zero: draw each token at random; needs beam 1 */
+    uint32_t top_k;           /* draw from the k likeliest; 0 is all */
+    float top_p;              /* and from the fewest that hold this much probability; 1 is all */
+    float temperature;
+    uint32_t reserved;
+    uint64_t seed;                 /* the same seed and text give the same draws */
+    const char *const *suppressed; /* pieces of the target vocabulary that are never generated */
+    size_t suppressed_count;
+} tenure_search;
+
+typedef enum tenure_input {
+    /* Running text. Each line is translated, and the white space around it is put back. */
+    TENURE_INPUT_TEXT = 0,
+    /* Each text goes to the tokenizer as it is. */
+    TENURE_INPUT_SEGMENT = 1,
+    /* Space-separated pieces in and out; no tokenizer is needed. */
+    TENURE_INPUT_PIECES = 2
+} tenure_input;
+
+/* Tenure allocates this and lends it to the callback, so it may gain fields. */
+typedef struct tenure_token {
+    size_t input;     /* index into the request's texts */
+    const char *text; /* what the token adds to the translation: whole characters, perhaps none */
+    uint32_t id;
+    float score; /* log-probability */
+} tenure_token;
+
+/* Everything is copied before the call that takes it returns. */
+typedef struct tenure_request {
+    size_t size;
+    const char *const *texts;
+    const size_t *lengths; /* in bytes; NULL if the texts end in NUL */
+    size_t count;
+    /* "de", "deu", "deu_Latn", "zh-TW" or "German", in any case. NULL if the model needs none. */
+    const char *from;
+    const char *to;
+    const tenure_search *search; /* NULL: the checkpoint's defaults */
+    /* NULL, or for each text NULL or how its translation must begin. */
+    const char *const *prefixes;
+    /* NULL, or for each text a translation to score instead of searching. A text that has a prefix
+     * or a target is one segment. */
+    const char *const *targets;
+    /* Streams each token as it is chosen, on the thread that decodes; needs beam 1 and n_best 1.
+     * Non-zero cancels the job. */
+    int (*on_token)(void *user, const tenure_token *token);
+    void *on_token_user;
+    tenure_input input;
+    uint32_t reserved;
+} tenure_request;
+
+typedef enum tenure_finish {
+    TENURE_FINISH_END = 0,   /* the model ended it */
+    TENURE_FINISH_LENGTH = 1 /* cut at max_length */
+} tenure_finish;
+
+/* Owned by the job and valid until it is destroyed. Later releases may add fields at the end. */
+typedef struct tenure_translation {
+    const char *text; /* ends in NUL */
+    size_t length;
+    const uint32_t *tokens;    /* as generated: language tag, prefix and end token included */
+    const float *token_scores; /* their log-probabilities; 0 for one that was forced */
+    size_t token_count;
+    const char *const *segments; /* the sources that the model saw */
+    size_t segment_count;
+    float score; /* normalised by length; the mean over the segments */
+    tenure_finish finish;
+} tenure_translation;
+
+typedef struct tenure_worker_options {
+    size_t size;
+    /* Sentences decoded together; as one finishes the next joins. Default 32, at most 1024. */
+    uint32_t batch;
+    /* No sentence joins that would take the batch past this many source tokens. Default 4096. */
+    uint32_t batch_tokens;
+    /* Schedulers only: sentences that may wait. A larger job enters an empty queue. Default 1024.
+     */
+    uint32_t queue;
+    uint32_t reserved;
+} tenure_worker_options;
+
+/* Fills `search`, whose `size` is set, with the checkpoint's generation defaults. */
+TENURE_API tenure_status tenure_search_defaults(const tenure_model *model, tenure_search *search,
+                                                tenure_error *error);
+
+/* Translates one text with the defaults, on a worker that lasts for the call. */
+TENURE_API tenure_status tenure_translate(tenure_model *model, const char *from, const char *to,
+                                          const char *text, tenure_job **out_job,
+                                          tenure_error *error);
+
+TENURE_API tenure_status tenure_worker_create(tenure_model *model,
+                                              const tenure_worker_options *options,
+                                              tenure_worker **out_worker, tenure_error *error);
+
+/* Runs the request on the calling thread and the runtime's team, and gives a finished job. */
+TENURE_API tenure_status tenure_worker_run(tenure_worker *worker, const tenure_request *request,
+                                           tenure_job **out_job, tenure_error *error);
+
+TENURE_API tenure_status tenure_worker_destroy(tenure_worker **worker);
+
+TENURE_API tenure_status tenure_scheduler_create(tenure_model *model,
+                                                 const tenure_worker_options *options,
+                                                 tenure_scheduler **out_scheduler,
+                                                 tenure_error *error);
+
+/* Checks and tokenizes the request on the calling thread, then queues it, waiting up to
+ * `timeout_ms` for room. Jobs start in the order they were queued, and share batches. */
+TENURE_API tenure_status tenure_scheduler_submit(tenure_scheduler *scheduler,
+                                                 const tenure_request *request, uint32_t timeout_ms,
+                                                 tenure_job **out_job, tenure_error *error);
+
+/* Cancels its unfinished jobs and joins its thread. The jobs' handles stay valid. */
+TENURE_API tenure_status tenure_scheduler_destroy(tenure_scheduler **scheduler);
+
+/* Returns how the job ended, or TENURE_ERROR_TIMEOUT if it has not yet. */
+TENURE_API tenure_status tenure_job_wait(tenure_job *job, uint32_t timeout_ms, tenure_error *error);
+
+/* Asks the job to stop after the current step, and returns at once. A finished job is unchanged. */
+TENURE_API void tenure_job_cancel(tenure_job *job);
+
+/* The translation of text `input`; rank 0 is the best. NULL if the job has not finished well or
+ * there is no such translation. Results stay readable after the runtime is destroyed. */
+TENURE_API const tenure_translation *tenure_job_translation(const tenure_job *job, size_t input,
+                                                            size_t rank);
+
+/* Cancels the job if it is unfinished, and waits until no callback of it can run. */
+TENURE_API tenure_status tenure_job_destroy(tenure_job **job);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

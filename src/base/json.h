@@ -1,0 +1,55 @@
+/* Reading JSON, over jsmn. A value is a small handle into a parsed document; asking for a member or
+ * item that is not there gives a value of type TN_JSON_MISSING, so lookups chain. */
+#ifndef TN_BASE_JSON_H
+#define TN_BASE_JSON_H
+
+#include "base/scope.h"
+
+enum { TN_JSON_MAX_BYTES = 256 << 20, TN_JSON_MAX_DEPTH = 64 };
+
+typedef enum {
+    TN_JSON_MISSING,
+    TN_JSON_NULL,
+    TN_JSON_BOOL,
+    TN_JSON_NUMBER, /* NaN and Infinity too, which Python writes */
+    TN_JSON_STRING,
+    TN_JSON_ARRAY,
+    TN_JSON_OBJECT
+} tn_json_type;
+
+typedef struct {
+    const struct tn_json_document *document;
+    uint32_t index;
+    tn_json_type type;
+} tn_json;
+
+/* Copies `text`, skipping a byte order mark. An error gives the line but not the file's name. */
+tenure_status tn_json_parse(tn_scope *scope, tn_bytes text, tn_json *out_root, tenure_error *error);
+
+/* Linear in the number of members. The last of several with the same key wins, as in Python. */
+tn_json tn_json_get(tn_json object, const char *key);
+/* Items of an array or members of an object; 0 for anything else. */
+size_t tn_json_count(tn_json value);
+tn_json tn_json_first(tn_json container);
+tn_json tn_json_next(tn_json item);
+/* The key of a value that is a member of an object. */
+tn_bytes tn_json_key(tn_json member);
+
+#define TN_JSON_EACH(item, container)                                             \
+    for (tn_json item = tn_json_first(container); (item).type != TN_JSON_MISSING; \
+         (item) = tn_json_next(item))
+
+/* Unescaped and followed by a NUL; empty if the value is not a string. Not checked to be UTF-8. */
+tn_bytes tn_json_string(tn_json value);
+/* Each gives `fallback` for a value of another type. */
+double tn_json_number(tn_json value, double fallback);
+bool tn_json_bool(tn_json value, bool fallback);
+/* False unless the value is a whole number from 0 to `limit`, which is at most 2^53. */
+bool tn_json_uint(tn_json value, uint64_t limit, uint64_t *out_number);
+
+/* Missing or null. */
+static inline bool tn_json_is_unset(tn_json value) {
+    return value.type == TN_JSON_MISSING || value.type == TN_JSON_NULL;
+}
+
+#endif

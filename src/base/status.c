@@ -1,0 +1,46 @@
+#include "base/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+static void make_printable(char *message) {
+    for (char *at = message; *at;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &character);
+        if (size > 0 && utf8proc_category(character) != UTF8PROC_CATEGORY_CC)
+            at += size;
+        else
+            *at++ = '?';
+    }
+}
+
+void tn_error_set(tenure_error *error, tenure_status status, const char *format, ...) {
+    if (!error) return;
+    error->status = status;
+    error->input = 0;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    make_printable(error->message);
+}
+
+void tn_error_prefix(tenure_error *error, const char *format, ...) {
+    if (!error) return;
+    /* Half the room at most, so that a long path cannot push the cause out. */
+    char context[sizeof error->message / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+
+    tenure_error cause = *error;
+    tn_error_set(error, cause.status, "%s: %s", context, cause.message);
+    error->input = cause.input;
+}
+
+const char *tenure_version(void) {
+    return TENURE_VERSION;
+}

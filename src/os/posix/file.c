@@ -1,0 +1,162 @@
+#include "os/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void tn_os_error_text(int code, char *text, size_t capacity) {
+#if defined(__GLIBC__)
+    char storage[128];
+    snprintf(text, capacity, "%s", strerror_r(code, storage, sizeof storage));
+#else
+    if (strerror_r(code, text, capacity) != 0) snprintf(text, capacity, "error %d", code);
+#endif
+}
+
+bool tn_os_error_is_missing(int code) {
+    return code == ENOENT || code == ENOTDIR;
+}
+
+static tn_os_file_info describe(const struct stat *status) {
+    return (tn_os_file_info){
+        .is_folder = S_ISDIR(status->st_mode),
+        .is_regular = S_ISREG(status->st_mode),
+        .size = (uint64_t)status->st_size,
+        .modified =
+            (uint64_t)status->st_mtim.tv_sec * 1000000000u + (uint64_t)status->st_mtim.tv_nsec,
+        .identity = (uint64_t)status->st_ino,
+    };
+}
+
+int tn_os_stat(const char *path, tn_os_file_info *info) {
+    struct stat status;
+    if (stat(path, &status) != 0) return errno;
+    *info = describe(&status);
+    return 0;
+}
+
+int tn_os_open(const char *path, tn_os_file *file, tn_os_file_info *info) {
+    /* Without O_NONBLOCK, a named pipe in place of a model file would hang here. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return errno;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        int code = errno;
+        close(descriptor);
+        return code;
+    }
+    *info = describe(&status);
+    *file = descriptor;
+    return 0;
+}
+
+int tn_os_read_at(tn_os_file file, uint64_t offset, void *data, size_t size, size_t *done) {
+    for (*done = 0; *done < size;) {
+        ssize_t count =
+            pread((int)file, (char *)data + *done, size - *done, (off_t)(offset + *done));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return errno;
+        if (count > 0) *done += (size_t)count;
+    }
+    return 0;
+}
+
+int tn_os_map(tn_os_file file, size_t size, void **address) {
+    *address = mmap(NULL, size, PROT_READ, MAP_SHARED, (int)file, 0);
+    return *address == MAP_FAILED ? errno : 0;
+}
+
+void tn_os_unmap(void *address, size_t size) {
+    munmap(address, size);
+}
+
+void tn_os_close(tn_os_file file) {
+    close((int)file);
+}
+
+static int open_unnamed_beside(const char *path) {
+#ifdef O_TMPFILE
+    /* Publishing goes through /proc, which a container may lack. */
+    if (access("/proc/self/fd", X_OK) != 0) return -1;
+    char folder[TN_PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path + 1) : 0, path);
+    return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#else
+    (void)path;
+    return -1;
+#endif
+}
+
+int tn_os_draft_create(const char *path, tn_os_draft *draft) {
+    if (snprintf(draft->temporary_path, TN_PATH_MAX, "%s.%ld-%" PRIx64 ".part", path,
+                 (long)getpid(), tn_os_nanoseconds()) >= TN_PATH_MAX)
+        return ENAMETOOLONG;
+    draft->file = open_unnamed_beside(path);
+    draft->named = draft->file < 0;
+    if (draft->named)
+        draft->file = open(draft->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    return draft->file < 0 ? errno : 0;
+}
+
+int tn_os_draft_write(tn_os_draft *draft, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write((int)draft->file, (const char *)data + done, size - done);
+        if (count < 0 && errno != EINTR) return errno;
+        if (count > 0) done += (size_t)count;
+    }
+    return 0;
+}
+
+int tn_os_draft_publish(tn_os_draft *draft, const char *path) {
+    if (fsync((int)draft->file) != 0) return errno;
+    if (!draft->named) {
+        char link[64];
+        snprintf(link, sizeof link, "/proc/self/fd/%d", (int)draft->file);
+        if (linkat(AT_FDCWD, link, AT_FDCWD, draft->temporary_path, AT_SYMLINK_FOLLOW) != 0)
+            return errno;
+        draft->named = true;
+    }
+    if (rename(draft->temporary_path, path) != 0) return errno;
+    draft->named = false;
+    return 0;
+}
+
+void tn_os_draft_close(tn_os_draft *draft) {
+    close((int)draft->file);
+    if (draft->named) unlink(draft->temporary_path);
+}
+
+int tn_os_make_folders(const char *path) {
+    char partial[TN_PATH_MAX];
+    if (snprintf(partial, sizeof partial, "%s/", path) >= TN_PATH_MAX) return ENAMETOOLONG;
+    for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST) return errno;
+        *slash = '/';
+    }
+    return 0;
+}
+
+int tn_os_absolute_path(const char *path, char absolute[TN_PATH_MAX]) {
+    return realpath(path, absolute) ? 0 : errno;
+}
+
+bool tn_os_cache_folder(char path[TN_PATH_MAX]) {
+    static const struct {
+        const char *variable, *suffix;
+    } places[] = {{"TENURE_CACHE", ""}, {"XDG_CACHE_HOME", "/tenure"}, {"HOME", "/.cache/tenure"}};
+
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        const char *base = getenv(places[i].variable);
+        if (base && *base)
+            return snprintf(path, TN_PATH_MAX, "%s%s", base, places[i].suffix) < TN_PATH_MAX;
+    }
+    return false;
+}

@@ -1,0 +1,79 @@
+/* Text to token ids and back, with each family's special tokens and language tags.
+ *
+ * A checkpoint's tokenizer files are compiled into an image: flat bytes with no pointers, which the
+ * packed cache stores and maps. An open tokenizer is immutable, so threads may share it. */
+#ifndef TN_TEXT_TOKENIZER_H
+#define TN_TEXT_TOKENIZER_H
+
+#include "base/scope.h"
+
+typedef struct tn_tokenizer tn_tokenizer;
+
+typedef enum { TN_SOURCE = 0, TN_TARGET = 1 } tn_side;
+
+typedef struct {
+    /* Gives a file of the checkpoint, valid during the call to compile; NULL `data` if absent. */
+    tenure_status (*read_file)(void *context, const char *name, tn_bytes *out_bytes,
+                               tenure_error *error);
+    void *context;
+    /* config.json's model_type. NULL for a CTranslate2 folder, whose ids come from its vocabulary
+     * files, and whose family is inferred from them. */
+    const char *model_type;
+    /* Rows of the embedding tables, by side. A token with an id past them is an error. */
+    uint32_t rows[2];
+    /* CTranslate2 only. */
+    tn_bytes unknown_token, begin_token, end_token;
+    bool add_source_begin, add_source_end;
+} tn_tokenizer_source;
+
+/* The image belongs to `scope` and is aligned to 64. */
+tenure_status tn_tokenizer_compile(tn_scope *scope, const tn_tokenizer_source *source,
+                                   tn_bytes *out_image, tenure_error *error);
+
+/* Takes constant time and borrows the image, which tn_tokenizer_compile made. */
+tenure_status tn_tokenizer_open(tn_scope *scope, tn_bytes image, const tn_tokenizer **out_tokenizer,
+                                tenure_error *error);
+
+/* Changes with the image's layout or meaning, which makes packed caches stale. */
+enum { TN_TOKENIZER_IMAGE_VERSION = 1 };
+
+/* "nllb", "m2m100", "marian", "t5", "madlad", "bart", "mbart", "mbart50" or "transformer". */
+const char *tn_tokenizer_family(const tn_tokenizer *tokenizer);
+/* "unigram", "bpe", "byte-level", or "none" where there is only a vocabulary. */
+const char *tn_tokenizer_kind(const tn_tokenizer *tokenizer);
+
+bool tn_tokenizer_find(const tn_tokenizer *tokenizer, tn_side side, tn_bytes piece,
+                       uint32_t *out_id);
+/* Empty for an id that has no piece. */
+tn_bytes tn_tokenizer_piece(const tn_tokenizer *tokenizer, tn_side side, uint32_t id);
+
+/* What a pair of languages means to this model. Plain data. */
+typedef struct {
+    uint32_t source_tag;  /* each id is UINT32_MAX where there is none */
+    uint32_t start_token; /* replaces the decoder's start token (mBART-25) */
+    uint32_t first_token; /* forced after the start token (NLLB, M2M100, mBART-50) */
+    char task[128];       /* text put before the source (T5, MADLAD) */
+} tn_direction;
+
+/* `from` and `to` may be NULL. Without `need_target`, a missing `to` is never an error. */
+tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *from,
+                                     const char *to, bool need_target, tn_direction *out_direction,
+                                     tenure_error *error);
+
+/* The encoders take valid UTF-8 and append uint32_t ids; their working memory is a child of the
+ * buffer's scope. With `as_pieces` the text is space-separated pieces and is not segmented.
+ *
+ * This one gives the encoder's whole input, special tokens included. */
+tenure_status tn_tokenizer_encode_source(const tn_tokenizer *tokenizer,
+                                         const tn_direction *direction, tn_bytes text,
+                                         bool as_pieces, tn_buffer *ids, tenure_error *error);
+/* This one gives the target's pieces alone, for a prefix or a translation to score. */
+tenure_status tn_tokenizer_encode_target(const tn_tokenizer *tokenizer, tn_bytes text,
+                                         bool as_pieces, tn_buffer *ids, tenure_error *error);
+
+/* Appends target ids as valid UTF-8 without the special tokens, or as space-separated pieces.
+ * More ids only ever extend the text, apart from a final U+FFFD for an unfinished character. */
+tenure_status tn_tokenizer_decode(const tn_tokenizer *tokenizer, const uint32_t *ids, size_t count,
+                                  bool as_pieces, tn_buffer *text, tenure_error *error);
+
+#endif
