@@ -1,0 +1,21 @@
+#include "engine.h"
+#include "lines.h"
+
+static bool run(const arguments *given, tenure_error *error) {
+    const char *name;
+    if (!engine_model_operand(given, &name, error)) return false;
+    if (is_standard_stream(given->options[OPTION_OUTPUT].text))
+        return fail_usage(error, "name the file to write with -o FILE");
+    return engine_convert(given, name, error);
+}
+
+const command convert_command = {
+    .name = "convert",
+    .summary = "Write a model as one portable prepared file, which -m accepts",
+    .usage = "MODEL -o FILE [--precision P]",
+    .examples = "  tenure convert google-t5/t5-small -o t5-small.tenure\n"
+                "  tenure convert ./opus-mt-en-de -o en-de.tenure --precision f16\n",
+    .groups = {{"Options", {OPTION_MODEL, OPTION_OUTPUT, OPTION_PRECISION, OPTION_VERBOSE}}},
+    .one_operand = "give one model, and the file to write with -o",
+    .run = run,
+};

@@ -1,0 +1,120 @@
+#include "engine.h"
+
+#include "hub/hub.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static void log_everything(void *user, tenure_log_level level, const char *message) {
+    (void)user;
+    say("%s%s", level == TENURE_LOG_WARNING ? "warning: " : "", message);
+}
+
+static void log_warnings(void *user, tenure_log_level level, const char *message) {
+    if (level == TENURE_LOG_WARNING) log_everything(user, level, message);
+}
+
+static int show_progress(void *activity, uint64_t done, uint64_t total) {
+    if (total) progress_show("%s: %.0f%%", (const char *)activity, 100.0 * done / total);
+    return signals_are_pending();
+}
+
+static bool create_runtime(engine *opened, const option_value *options, tenure_error *error) {
+    tenure_runtime_options wanted = {
+        .size = sizeof wanted,
+        .log = options[OPTION_VERBOSE].given ? log_everything : log_warnings,
+        .device = options[OPTION_DEVICE].text,
+        .kernels = options[OPTION_KERNELS].text,
+        .threads = (uint32_t)options[OPTION_THREADS].whole,
+        .profile = options[OPTION_PROFILE].given,
+    };
+    return tenure_runtime_create(&wanted, &opened->runtime, error) == TENURE_OK;
+}
+
+static tenure_model_options model_options(const option_value *options, const char *activity) {
+    return (tenure_model_options){
+        .size = sizeof(tenure_model_options),
+        .precision = (tenure_precision)options[OPTION_PRECISION].whole,
+        .flags = (options[OPTION_FAST].given ? TENURE_MODEL_FAST : 0) |
+                 (options[OPTION_NO_CACHE].given ? TENURE_MODEL_NO_CACHE : 0),
+        .progress = show_progress,
+        .progress_user = (void *)activity,
+    };
+}
+
+typedef struct {
+    tenure_runtime *runtime;
+    const char *from, *to;
+} language_check;
+
+/* A mistyped language should not cost gigabytes. Other faults wait until the model is whole. */
+static bool check_languages(void *user, const char *folder, tenure_error *error) {
+    const language_check *check = user;
+    if (!check->from && !check->to) return true;
+    tenure_model_options wanted = {.size = sizeof wanted, .flags = TENURE_MODEL_NO_WEIGHTS};
+    tenure_model *model;
+    if (tenure_model_open(check->runtime, folder, &wanted, &model, NULL) != TENURE_OK) return true;
+    size_t count;
+    tenure_status status =
+        tenure_model_tokenize(model, check->from, check->to, "", 0, NULL, 0, &count, error);
+    tenure_model_destroy(&model);
+    return status != TENURE_ERROR_LANGUAGE;
+}
+
+static bool locate(engine *opened, const option_value *options, const char *name, bool need_weights,
+                   tenure_error *error) {
+    struct stat info;
+    if (stat(name, &info) == 0) {
+        snprintf(opened->path, sizeof opened->path, "%s", name);
+        return true;
+    }
+    if (errno != ENOENT && errno != ENOTDIR) return fail_system(error, "open", name);
+    language_check check = {opened->runtime, options[OPTION_FROM].text, options[OPTION_TO].text};
+    hub_request request = {name, need_weights, check_languages, &check};
+    return hub_resolve(&request, opened->path, error);
+}
+
+bool engine_model_operand(const arguments *given, const char **out_name, tenure_error *error) {
+    const char *named = given->options[OPTION_MODEL].text;
+    *out_name = given->operand ? given->operand : named;
+    if (given->operand && named) return fail_usage(error, "the model was given twice");
+    return *out_name || fail_usage(error, "which model? Give a folder, a prepared file or a name");
+}
+
+bool engine_open(engine *opened, const arguments *given, const char *name, bool need_weights,
+                 tenure_error *error) {
+    if (!create_runtime(opened, given->options, error) ||
+        !locate(opened, given->options, name, need_weights, error))
+        return false;
+    tenure_model_options wanted = model_options(given->options, "Packing the weights");
+    if (!need_weights) wanted.flags |= TENURE_MODEL_NO_WEIGHTS;
+    signals_defer();
+    tenure_status status =
+        tenure_model_open(opened->runtime, opened->path, &wanted, &opened->model, error);
+    progress_clear();
+    signals_resume();
+    return status == TENURE_OK;
+}
+
+bool engine_convert(const arguments *given, const char *name, tenure_error *error) {
+    engine opened = {0};
+    bool ok = create_runtime(&opened, given->options, error) &&
+              locate(&opened, given->options, name, true, error);
+    if (ok) {
+        tenure_model_options wanted = model_options(given->options, "Converting");
+        signals_defer();
+        ok = tenure_model_convert(opened.runtime, opened.path, given->options[OPTION_OUTPUT].text,
+                                  &wanted, error) == TENURE_OK;
+        progress_clear();
+        signals_resume();
+    }
+    engine_close(&opened);
+    return ok;
+}
+
+void engine_close(engine *opened) {
+    tenure_model_destroy(&opened->model);
+    tenure_runtime_destroy(&opened->runtime);
+}

@@ -1,0 +1,25 @@
+/* From the options that the commands share to a runtime and an open model. */
+#ifndef CLI_ENGINE_H
+#define CLI_ENGINE_H
+
+#include "options.h"
+
+#include <limits.h>
+
+/* All zero is a closed engine. */
+typedef struct {
+    tenure_runtime *runtime;
+    tenure_model *model;
+    char path[PATH_MAX];
+} engine;
+
+/* The operand of a command whose operand is the model, or else --model. */
+bool engine_model_operand(const arguments *given, const char **out_name, tenure_error *error);
+
+/* `name` is a path or a Hugging Face name, which is downloaded if it has to be. */
+bool engine_open(engine *opened, const arguments *given, const char *name, bool need_weights,
+                 tenure_error *error);
+bool engine_convert(const arguments *given, const char *name, tenure_error *error);
+void engine_close(engine *opened);
+
+#endif

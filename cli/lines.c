@@ -1,0 +1,120 @@
+#include "lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* An unfinished line may also hold a byte order mark and a carriage return. */
+enum { READ_BYTES = 64 << 10, MAX_PENDING = MAX_LINE_BYTES + 4 };
+
+bool is_standard_stream(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
+bool lines_open(line_reader *reader, const char *path, tenure_error *error) {
+    *reader = (line_reader){.name = "standard input", .descriptor = STDIN_FILENO};
+    if (!is_standard_stream(path)) {
+        reader->name = path;
+        reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        if (reader->descriptor < 0) return fail_system(error, "open", path);
+        reader->owns_descriptor = true;
+    }
+    struct stat info;
+    if (fstat(reader->descriptor, &info) != 0) return fail_system(error, "read", reader->name);
+    if (S_ISDIR(info.st_mode)) return fail(error, "%s: a folder, not a text file", reader->name);
+    if (S_ISREG(info.st_mode)) reader->size = (uint64_t)info.st_size;
+    reader->buffer = must_have(malloc(MAX_PENDING + READ_BYTES + 1));
+    return true;
+}
+
+bool lines_open_input(line_reader *reader, const char *text, const char *path,
+                      tenure_error *error) {
+    if (!text) return lines_open(reader, path, error);
+    if (path) return fail_usage(error, "give a text or -i FILE, not both");
+    *reader = (line_reader){.name = "the text", .at_end = true};
+    reader->buffer = must_have(strdup(*text ? text : "\n"));
+    reader->end = strlen(reader->buffer);
+    return true;
+}
+
+void lines_close(line_reader *reader) {
+    if (reader->owns_descriptor) close(reader->descriptor);
+    free(reader->buffer);
+    *reader = (line_reader){0};
+}
+
+void lines_blame(const line_reader *reader, uint64_t number, tenure_error *error) {
+    error_prefix(error, "%s, line %" PRIu64, reader->name, number);
+    /* Whatever the library called it, bad input is not wrong usage. */
+    error->status = TENURE_ERROR_TEXT;
+}
+
+static line_outcome read_more(line_reader *reader, bool wait, tenure_error *error) {
+    struct pollfd input = {.fd = reader->descriptor, .events = POLLIN};
+    if (poll(&input, 1, wait ? -1 : 0) == 0) return LINE_NOT_YET;
+    if (reader->start) {
+        memmove(reader->buffer, reader->buffer + reader->start, reader->end - reader->start);
+        reader->end -= reader->start;
+        reader->scanned -= reader->start;
+        reader->start = 0;
+    }
+    ssize_t count = read(reader->descriptor, reader->buffer + reader->end, READ_BYTES);
+    if (count < 0 && errno != EINTR && errno != EAGAIN) {
+        error_from_system(error, "read", reader->name);
+        return LINE_FAILED;
+    }
+    if (count > 0) reader->end += (size_t)count;
+    reader->at_end = count == 0;
+    return LINE_READ;
+}
+
+static bool check_line(const char *line, size_t length, tenure_error *error) {
+    if (length >= 2 && (memcmp(line, "\xFF\xFE", 2) == 0 || memcmp(line, "\xFE\xFF", 2) == 0))
+        return fail(error,
+                    "the text is UTF-16, not UTF-8; convert it with iconv -f UTF-16 -t UTF-8");
+    if (memchr(line, '\0', length))
+        return fail(error, "a NUL byte: this is a binary file or UTF-16, not UTF-8 text");
+    if (length > MAX_LINE_BYTES)
+        return fail(error, "the line is longer than the limit of %d bytes", MAX_LINE_BYTES);
+    return true;
+}
+
+line_outcome lines_next(line_reader *reader, bool wait, const char **out_line,
+                        tenure_error *error) {
+    char *newline;
+    while (!(newline =
+                 memchr(reader->buffer + reader->scanned, '\n', reader->end - reader->scanned))) {
+        reader->scanned = reader->end;
+        if (reader->at_end || reader->end - reader->start > MAX_PENDING) break;
+        line_outcome outcome = read_more(reader, wait, error);
+        if (outcome != LINE_READ) return outcome;
+    }
+    char *line = reader->buffer + reader->start;
+    size_t length = newline ? (size_t)(newline - line) : reader->end - reader->start;
+    size_t taken = length + (newline != NULL);
+    reader->scanned = reader->start += taken;
+    reader->offset += taken;
+
+    /* On any line, since files that were joined keep their marks. */
+    if (length >= 3 && memcmp(line, BYTE_ORDER_MARK, 3) == 0) {
+        line += 3;
+        length -= 3;
+    }
+    if (!newline && length == 0) return LINE_END;
+    reader->number++;
+    if (length && line[length - 1] == '\r') length--;
+    if (!check_line(line, length, error)) {
+        lines_blame(reader, reader->number, error);
+        return LINE_FAILED;
+    }
+    line[length] = '\0';
+    *out_line = line;
+    return LINE_READ;
+}

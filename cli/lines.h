@@ -1,0 +1,38 @@
+/* Reading lines of UTF-8 text in constant memory, from a file, a pipe or an argument. */
+#ifndef CLI_LINES_H
+#define CLI_LINES_H
+
+#include "report.h"
+
+enum { MAX_LINE_BYTES = 1 << 20 };
+
+/* All zero is a closed reader. */
+typedef struct {
+    const char *name;
+    uint64_t number; /* of the last line given out */
+    uint64_t size;   /* of a regular file; otherwise 0 */
+    uint64_t offset; /* bytes given out */
+    char *buffer;
+    size_t start, scanned, end; /* no line ends between `start` and `scanned` */
+    int descriptor;
+    bool owns_descriptor, at_end;
+} line_reader;
+
+typedef enum { LINE_READ, LINE_NOT_YET, LINE_END, LINE_FAILED } line_outcome;
+
+/* NULL and "-" stand for standard input. */
+bool is_standard_stream(const char *path);
+
+bool lines_open(line_reader *reader, const char *path, tenure_error *error);
+/* A command's input: its `text` operand if that is not NULL, or else `path`. */
+bool lines_open_input(line_reader *reader, const char *text, const char *path, tenure_error *error);
+void lines_close(line_reader *reader);
+
+/* Gives a line without its ending or byte order mark, valid until the next call. Without `wait` it
+ * answers LINE_NOT_YET rather than block. */
+line_outcome lines_next(line_reader *reader, bool wait, const char **out_line, tenure_error *error);
+
+/* Puts the reader's name and a line number before the message. */
+void lines_blame(const line_reader *reader, uint64_t number, tenure_error *error);
+
+#endif

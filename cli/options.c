@@ -1,0 +1,238 @@
+#include "options.h"
+
+#include "suggest.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* What getopt_long returns for a long option: this plus its id, which no letter can be. */
+enum { LONG_OPTION = 256 };
+
+typedef enum { FLAG, TEXT, LIST, WHOLE, REAL, POSITIVE, FRACTION, CHOICE } value_kind;
+
+typedef struct {
+    const char *name;
+    value_kind kind;
+    const char *placeholder;
+    const char *help;
+    char letter;
+    uint64_t least, most; /* of a whole number, or of a choice's index */
+    const char *const *choices;
+} option;
+
+const char *const precision_names[] = {"default", "f32", "f16", "int8", "int4"};
+const char *const stop_rule_names[] = {"transformers", "early", "never", "ctranslate2"};
+
+#define RANGE(from, to) .least = (from), .most = (to)
+#define CHOICES(names, first) .choices = (names), RANGE(first, COUNT_OF(names) - 1)
+#define NO_LETTER .letter = 0
+
+/* clang-format off */
+static const option table[OPTION_COUNT] = {
+    [OPTION_HELP] = {"help", FLAG, "", "show this text", .letter = 'h'},
+    [OPTION_MODEL] = {"model", TEXT, "MODEL",
+        "a folder, a prepared file or a Hugging Face OWNER/NAME", .letter = 'm'},
+    [OPTION_FROM] = {"from", TEXT, "LANG",
+        "source language: de, deu, deu_Latn, zh-TW, German...", .letter = 'f'},
+    [OPTION_TO] = {"to", TEXT, "LANG", "target language", .letter = 't'},
+    [OPTION_INPUT] = {"input", TEXT, "FILE", "read this, not standard input", .letter = 'i'},
+    [OPTION_OUTPUT] = {"output", TEXT, "FILE",
+        "write this file, whole or not at all", .letter = 'o'},
+    [OPTION_LINES] = {"lines", FLAG, "", "give each line to the model as it is", NO_LETTER},
+    [OPTION_TOKENS] = {"tokens", FLAG, "",
+        "like --lines, with space-separated pieces in and out", NO_LETTER},
+    [OPTION_JSON] = {"json", FLAG, "", "print JSON, one object a line", NO_LETTER},
+    [OPTION_STREAM] = {"stream", FLAG, "", "print each token as it is chosen", NO_LETTER},
+    [OPTION_PREFIX] = {"prefix", TEXT, "TEXT", "begin every translation with this", NO_LETTER},
+    [OPTION_PREFIX_FILE] = {"prefix-file", TEXT, "FILE",
+        "how each translation begins, line by line", NO_LETTER},
+    [OPTION_SCORE] = {"score", TEXT, "FILE",
+        "print the scores of these translations, line by line", NO_LETTER},
+    [OPTION_BEAM] = {"beam", WHOLE, "N", "beam size; 1 is greedy", RANGE(1, 64)},
+    [OPTION_N_BEST] = {"n-best", WHOLE, "N",
+        "translations to keep; more than 1 implies --json", RANGE(1, 64)},
+    [OPTION_MIN_LENGTH] = {"min-length", WHOLE, "N",
+        "tokens before a translation may end", RANGE(0, INT32_MAX)},
+    [OPTION_MAX_LENGTH] = {"max-length", WHOLE, "N",
+        "tokens at which a translation is cut", RANGE(1, INT32_MAX)},
+    [OPTION_LENGTH_PENALTY] = {"length-penalty", REAL, "X",
+        "divide a score by its length to this power", NO_LETTER},
+    [OPTION_STOP_RULE] = {"stop-rule", CHOICE, "RULE",
+        "transformers, early, never or ctranslate2", CHOICES(stop_rule_names, 0)},
+    [OPTION_PATIENCE] = {"patience", POSITIVE, "X",
+        "stop once beam * X have ended (the ctranslate2 rule)", NO_LETTER},
+    [OPTION_REPETITION_PENALTY] = {"repetition-penalty", POSITIVE, "X",
+        "above 1, discourage tokens that were already used", NO_LETTER},
+    [OPTION_NO_REPEAT_NGRAM] = {"no-repeat-ngram", WHOLE, "N",
+        "never repeat N tokens in a row; 0 is off", RANGE(0, INT32_MAX)},
+    [OPTION_SUPPRESS] = {"suppress", LIST, "PIECE",
+        "never generate this piece; may be repeated", NO_LETTER},
+    [OPTION_SAMPLE] = {"sample", FLAG, "", "draw each token at random", NO_LETTER},
+    [OPTION_TOP_K] = {"top-k", WHOLE, "N",
+        "draw from the N likeliest; 0 is all", RANGE(0, INT32_MAX)},
+    [OPTION_TOP_P] = {"top-p", FRACTION, "X",
+        "draw from the fewest that hold this probability", NO_LETTER},
+    [OPTION_TEMPERATURE] = {"temperature", POSITIVE, "X", "below 1 is more cautious", NO_LETTER},
+    [OPTION_SEED] = {"seed", WHOLE, "N",
+        "the same seed and text give the same draws", RANGE(0, UINT64_MAX)},
+    [OPTION_PRECISION] = {"precision", CHOICE, "P",
+        "f32, f16, int8 (the default) or int4", CHOICES(precision_names, 1)},
+    [OPTION_FAST] = {"fast", FLAG, "", "trade a little quality for speed", NO_LETTER},
+    [OPTION_DEVICE] = {"device", TEXT, "NAME", "where to compute (default cpu)", NO_LETTER},
+    [OPTION_KERNELS] = {"kernels", TEXT, "NAME",
+        "portable, avx2, avx2-vnni, avx512 or avx512-vnni", NO_LETTER},
+    [OPTION_THREADS] = {"threads", WHOLE, "N", "default: every core available", RANGE(1, 256)},
+    [OPTION_BATCH] = {"batch", WHOLE, "N",
+        "sentences decoded together (default 32)", RANGE(1, 1024)},
+    [OPTION_BATCH_TOKENS] = {"batch-tokens", WHOLE, "N",
+        "source tokens in a batch (default 4096)", RANGE(1, INT32_MAX)},
+    [OPTION_NO_CACHE] = {"no-cache", FLAG, "",
+        "pack the weights in memory, not in the cache", NO_LETTER},
+    [OPTION_MEMORY] = {"memory", FLAG, "", "open the weights and list the buffers", NO_LETTER},
+    [OPTION_PROFILE] = {"profile", FLAG, "", "print the time by operation at the end", NO_LETTER},
+    [OPTION_VERBOSE] = {"verbose", FLAG, "", "say what is being done", .letter = 'v'},
+};
+/* clang-format on */
+
+static bool parse_whole(const option *spec, option_value *value, tenure_error *error) {
+    const char *text = value->text;
+    errno = 0;
+    value->whole = strtoull(text, NULL, 10);
+    bool digits_only = *text && text[strspn(text, "0123456789")] == '\0';
+    if (digits_only && !errno && value->whole >= spec->least && value->whole <= spec->most)
+        return true;
+    return fail_usage(error, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                      spec->name, spec->least, spec->most, text);
+}
+
+static bool parse_real(const option *spec, option_value *value, tenure_error *error) {
+    const char *text = value->text;
+    char *end;
+    value->real = strtof(text, &end);
+    bool decimal = *text && !*end && text[strspn(text, "0123456789+-.eE")] == '\0';
+    bool in_range = spec->kind == REAL || value->real > 0;
+    if (spec->kind == FRACTION && value->real > 1) in_range = false;
+    if (decimal && in_range && isfinite(value->real)) return true;
+    const char *range = spec->kind == FRACTION   ? "above 0 and at most 1"
+                        : spec->kind == POSITIVE ? "above 0"
+                                                 : "such as 0.6";
+    return fail_usage(error, "--%s takes a number %s, not '%s'", spec->name, range, text);
+}
+
+static bool parse_choice(const option *spec, option_value *value, tenure_error *error) {
+    for (value->whole = spec->least; value->whole <= spec->most; value->whole++)
+        if (strcasecmp(value->text, spec->choices[value->whole]) == 0) return true;
+    return fail_usage(error, "--%s takes %s, not '%s'", spec->name, spec->help, value->text);
+}
+
+static bool parse_value(const option *spec, const char *text, option_value *value,
+                        tenure_error *error) {
+    value->given = true;
+    value->text = text;
+    switch (spec->kind) {
+    case FLAG: return true;
+    case TEXT: return *text || fail_usage(error, "--%s was given an empty value", spec->name);
+    case LIST:
+        value->list = must_have(realloc(value->list, (value->list_count + 1) * sizeof text));
+        value->list[value->list_count++] = text;
+        return true;
+    case WHOLE: return parse_whole(spec, value, error);
+    case CHOICE: return parse_choice(spec, value, error);
+    default: return parse_real(spec, value, error);
+    }
+}
+
+/* A command's options as getopt_long takes them. */
+typedef struct {
+    struct option longs[OPTION_COUNT];
+    char letters[2 * OPTION_COUNT];
+    size_t count;
+} accepted;
+
+static void accept_option(accepted *set, option_id id) {
+    const option *spec = &table[id];
+    int argument = spec->kind == FLAG ? no_argument : required_argument;
+    set->longs[set->count++] = (struct option){spec->name, argument, NULL, LONG_OPTION + (int)id};
+    if (!spec->letter) return;
+    char *end = strchr(set->letters, '\0');
+    end[0] = spec->letter;
+    end[1] = spec->kind == FLAG ? '\0' : ':';
+}
+
+static option_id option_of(int code) {
+    if (code >= LONG_OPTION) return (option_id)(code - LONG_OPTION);
+    for (option_id id = OPTION_HELP; id < OPTION_COUNT; id++)
+        if (table[id].letter == code) return id;
+    return OPTION_NONE;
+}
+
+static bool refuse_option(const accepted *set, const char *word, tenure_error *error) {
+    if (optopt >= LONG_OPTION)
+        return fail_usage(error, "--%s takes no value", table[option_of(optopt)].name);
+    if (optopt)
+        return fail_usage(error, "unknown option '-%c' (put -- before a text that begins with -)",
+                          optopt > ' ' && optopt <= '~' ? optopt : '?');
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    const char *names[OPTION_COUNT];
+    for (size_t i = 0; i < set->count; i++) names[i] = set->longs[i].name;
+    const char *nearest = suggest(name, names, set->count);
+    if (!nearest) return fail_usage(error, "unknown option '--%s'", name);
+    return fail_usage(error, "unknown option '--%s'; did you mean '--%s'?", name, nearest);
+}
+
+bool arguments_parse(const command *chosen, int count, char **words, arguments *out_given,
+                     tenure_error *error) {
+    *out_given = (arguments){0};
+    accepted set = {.letters = ":"};
+    accept_option(&set, OPTION_HELP);
+    for (size_t group = 0; group < COUNT_OF(chosen->groups); group++)
+        for (const option_id *id = chosen->groups[group].options; *id; id++)
+            accept_option(&set, *id);
+
+    for (int code; (code = getopt_long(count, words, set.letters, set.longs, NULL)) != -1;) {
+        if (code == '?') return refuse_option(&set, words[optind - 1], error);
+        if (code == ':')
+            return fail_usage(error, "--%s needs a value", table[option_of(optopt)].name);
+        option_id id = option_of(code);
+        if (!parse_value(&table[id], optarg, &out_given->options[id], error)) return false;
+        if (id == OPTION_HELP) return true;
+    }
+    if (optind < count && chosen->one_operand) out_given->operand = words[optind++];
+    if (optind == count) return true;
+    return fail_usage(error, "unexpected argument '%s': %s", words[optind],
+                      chosen->one_operand ? chosen->one_operand
+                                          : "this command takes options only");
+}
+
+void arguments_free(arguments *given) {
+    for (size_t i = 0; i < OPTION_COUNT; i++) free(given->options[i].list);
+}
+
+bool arguments_exclude(const arguments *given, option_id one, option_id other,
+                       tenure_error *error) {
+    if (!given->options[one].given || !given->options[other].given) return true;
+    return fail_usage(error, "--%s and --%s do not go together", table[one].name,
+                      table[other].name);
+}
+
+static void print_option(const option *spec) {
+    char letter[] = {'-', spec->letter, ',', '\0'}, form[40];
+    snprintf(form, sizeof form, "--%s %s", spec->name, spec->placeholder);
+    printf("  %-3s %-22s %s\n", spec->letter ? letter : "", form, spec->help);
+}
+
+void command_print_help(const command *chosen) {
+    printf("%s.\n\nUsage: tenure %s %s\n", chosen->summary, chosen->name, chosen->usage);
+    for (size_t i = 0; i < COUNT_OF(chosen->groups) && chosen->groups[i].heading; i++) {
+        printf("\n%s:\n", chosen->groups[i].heading);
+        for (const option_id *id = chosen->groups[i].options; *id; id++) print_option(&table[*id]);
+    }
+    printf("\nExamples:\n%s", chosen->examples);
+}

@@ -1,0 +1,32 @@
+/* Where results go: standard output, a device or pipe, or a file that appears only when whole. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "report.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* All zero is a closed output. */
+typedef struct {
+    FILE *stream;
+    const char *name;
+    char *target, *draft; /* NULL if the stream is written directly */
+} output;
+
+/* NULL and "-" stand for standard output. */
+bool output_open(output *out, const char *path, tenure_error *error);
+
+/* Reports any write that has failed so far. */
+bool output_flush(output *out, tenure_error *error);
+
+/* Puts the file in place if `ok`, and discards it otherwise. Returns whether all is still well. */
+bool output_close(output *out, bool ok, tenure_error *error);
+
+/* Writes the value on one line, and releases it. */
+void write_json_line(FILE *stream, json_t *value);
+
+/* The shortest decimal that reads back as the same float; null if it is not finite. */
+json_t *json_float(float value);
+
+#endif

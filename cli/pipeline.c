@@ -1,0 +1,271 @@
+#include "pipeline.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CHUNK_LINES = 256,
+    CHUNK_BYTES = 256 << 10,
+    /* Enough that the next chunk is always queued before the batch drains. */
+    CHUNKS_IN_FLIGHT = 3,
+    INPUT_POLL_MS = 10,
+    PROGRESS_MS = 250
+};
+
+typedef struct {
+    char *text, *aligned;
+    bool is_blank; /* copied to the output; the model never sees it */
+} line;
+
+/* The lines that were available together, and their job. */
+typedef struct chunk {
+    struct chunk *next;
+    tenure_job *job; /* NULL if every line is blank */
+    uint64_t first_number;
+    size_t count, bytes;
+    line *lines;
+} chunk;
+
+typedef struct {
+    const pipeline_plan *plan;
+    tenure_scheduler *scheduler;
+    chunk *oldest;
+    size_t chunk_lines;
+    size_t lines_in_flight, bytes_in_flight;
+    uint64_t lines_done;
+    double started_at;
+    bool input_is_over;
+    /* Held back until the lines before the one at fault have been printed. */
+    tenure_error failure;
+    pipeline_totals totals;
+} pipeline;
+
+static bool is_blank(const char *text) {
+    return text[strspn(text, " \t")] == '\0';
+}
+
+static void truncate_chunk(chunk *lines, size_t count) {
+    while (lines->count > count) {
+        line *last = &lines->lines[--lines->count];
+        free(last->text);
+        free(last->aligned);
+    }
+}
+
+static void drop_oldest(pipeline *state) {
+    chunk *oldest = state->oldest;
+    state->oldest = oldest->next;
+    state->lines_in_flight -= oldest->count;
+    state->bytes_in_flight -= oldest->bytes;
+    tenure_job_destroy(&oldest->job);
+    truncate_chunk(oldest, 0);
+    free(oldest->lines);
+    free(oldest);
+}
+
+/* Reads a line of the input and its fellow in the aligned file, which must end together. */
+static line_outcome read_line(const pipeline_plan *plan, bool wait, line *out_line,
+                              tenure_error *error) {
+    const char *text, *aligned = NULL;
+    line_outcome outcome = lines_next(plan->input, wait, &text, error);
+    if (plan->aligned && (outcome == LINE_READ || outcome == LINE_END)) {
+        line_outcome other = lines_next(plan->aligned, true, &aligned, error);
+        if (other == LINE_FAILED) return LINE_FAILED;
+        if (other != outcome) {
+            const line_reader *shorter = outcome == LINE_END ? plan->input : plan->aligned;
+            const line_reader *longer = outcome == LINE_END ? plan->aligned : plan->input;
+            error_set(error, TENURE_ERROR_TEXT,
+                      "%s ends after line %" PRIu64 ", but %s has more lines; they must match",
+                      shorter->name, shorter->number, longer->name);
+            return LINE_FAILED;
+        }
+    }
+    if (outcome != LINE_READ) return outcome;
+    out_line->text = must_have(strdup(text));
+    out_line->aligned = aligned ? must_have(strdup(aligned)) : NULL;
+    out_line->is_blank = is_blank(text) && (!plan->scoring || !aligned || is_blank(aligned));
+    return LINE_READ;
+}
+
+/* NULL if no line is available. */
+static chunk *read_chunk(pipeline *state) {
+    chunk read = {.first_number = state->plan->input->number + 1};
+    while (read.count < state->chunk_lines && read.bytes < CHUNK_BYTES) {
+        line next;
+        bool wait = read.count == 0 && !state->oldest;
+        line_outcome outcome = read_line(state->plan, wait, &next, &state->failure);
+        if (outcome != LINE_READ) {
+            state->input_is_over = outcome != LINE_NOT_YET;
+            break;
+        }
+        if (!read.lines) read.lines = must_have(malloc(state->chunk_lines * sizeof next));
+        read.lines[read.count++] = next;
+        read.bytes += strlen(next.text) + (next.aligned ? strlen(next.aligned) : 0);
+    }
+    return read.lines ? memcpy(must_have(malloc(sizeof read)), &read, sizeof read) : NULL;
+}
+
+static int stream_token(void *user, const tenure_token *token) {
+    FILE *stream = user;
+    write_on_one_line(stream, token->text);
+    return fflush(stream) != 0;
+}
+
+static bool submit(const pipeline *state, chunk *lines, tenure_error *error) {
+    const pipeline_plan *plan = state->plan;
+    const char **texts = must_have(malloc(2 * state->chunk_lines * sizeof *texts));
+    const char **aligned = texts + state->chunk_lines;
+    tenure_request request = plan->request;
+    for (const line *each = lines->lines; each < lines->lines + lines->count; each++) {
+        if (each->is_blank) continue;
+        bool has_own = each->aligned && (plan->scoring || !is_blank(each->aligned));
+        texts[request.count] = each->text;
+        aligned[request.count++] = has_own ? each->aligned : plan->prefix;
+    }
+    request.texts = texts;
+    if (plan->scoring)
+        request.targets = aligned;
+    else if (plan->aligned || plan->prefix)
+        request.prefixes = aligned;
+    if (plan->format == FORMAT_STREAM) {
+        request.on_token = stream_token;
+        request.on_token_user = plan->out->stream;
+    }
+    bool ok =
+        request.count == 0 || tenure_scheduler_submit(state->scheduler, &request, TENURE_FOREVER,
+                                                      &lines->job, error) == TENURE_OK;
+    free(texts);
+    return ok;
+}
+
+/* The position of the request's text number `input`, which counts from 1 and skips blank lines. */
+static size_t position_of(const chunk *lines, uint32_t input) {
+    for (size_t i = 0; i < lines->count; i++)
+        if (!lines->lines[i].is_blank && --input == 0) return i;
+    return 0;
+}
+
+/* A request with a bad text is refused whole, so the lines before that one are sent again. */
+static void submit_up_to_failure(pipeline *state, chunk *lines) {
+    tenure_error *failure = &state->failure;
+    while (!submit(state, lines, failure)) {
+        size_t good = failure->input ? position_of(lines, failure->input) : 0;
+        if (failure->input) lines_blame(state->plan->input, lines->first_number + good, failure);
+        truncate_chunk(lines, good);
+        state->input_is_over = true;
+    }
+}
+
+static bool has_room(const pipeline *state) {
+    if (state->input_is_over) return false;
+    /* Tokens are printed as they come, so two lines must not be in flight at once. */
+    if (state->plan->format == FORMAT_STREAM) return !state->oldest;
+    return state->lines_in_flight < CHUNKS_IN_FLIGHT * state->chunk_lines &&
+           state->bytes_in_flight < (size_t)CHUNKS_IN_FLIGHT * CHUNK_BYTES;
+}
+
+static void feed(pipeline *state) {
+    for (chunk *read; has_room(state) && (read = read_chunk(state));) {
+        if (!state->started_at) state->started_at = seconds_now();
+        submit_up_to_failure(state, read);
+        state->lines_in_flight += read->count;
+        state->bytes_in_flight += read->bytes;
+        chunk **end = &state->oldest;
+        while (*end) end = &(*end)->next;
+        *end = read;
+    }
+}
+
+static void print_chunk(pipeline *state, const chunk *lines) {
+    const pipeline_plan *plan = state->plan;
+    FILE *stream = plan->out->stream;
+    size_t input = 0;
+    if (!plan->out->draft) progress_clear();
+    for (size_t i = 0; i < lines->count; i++) {
+        if (lines->lines[i].is_blank) {
+            result_print_blank(stream, plan->format, lines->lines[i].text);
+            continue;
+        }
+        result_print(stream, plan->format, lines->job, input);
+        const tenure_translation *best = tenure_job_translation(lines->job, input++, 0);
+        state->totals.sentences += best->segment_count;
+        state->totals.tokens += best->token_count;
+        bool is_json = plan->format == FORMAT_JSON || plan->format == FORMAT_JSON_N_BEST;
+        if (best->finish == TENURE_FINISH_LENGTH && !is_json) {
+            fflush(stream);
+            say("warning: %s, line %" PRIu64 ": the translation was cut at %" PRIu32
+                " tokens; see --max-length",
+                plan->input->name, lines->first_number + i, plan->request.search->max_length);
+        }
+    }
+    state->lines_done += lines->count;
+    state->totals.seconds = seconds_now() - state->started_at;
+}
+
+static void show_progress(const pipeline *state) {
+    const line_reader *input = state->plan->input;
+    double seconds = seconds_now() - state->started_at;
+    bool is_bulk = input->size || state->plan->out->draft;
+    if (!is_bulk || seconds < 1 || state->plan->format == FORMAT_STREAM) return;
+    if (!input->size) {
+        progress_show("Translating: %" PRIu64 " lines, %.0f s", state->lines_done, seconds);
+        return;
+    }
+    double share_read = (double)input->offset / (double)input->size;
+    double share_done = share_read * (double)state->lines_done / (double)input->number;
+    progress_show("Translating: %.0f%%, %" PRIu64 " lines, %.0f s", 100 * share_done,
+                  state->lines_done, seconds);
+}
+
+static bool pump(pipeline *state, tenure_error *error) {
+    for (feed(state); state->oldest; feed(state)) {
+        chunk *oldest = state->oldest;
+        uint32_t patience = has_room(state) ? INPUT_POLL_MS : PROGRESS_MS;
+        tenure_status status =
+            oldest->job ? tenure_job_wait(oldest->job, patience, error) : TENURE_OK;
+        if (status == TENURE_ERROR_TIMEOUT) {
+            show_progress(state);
+            continue;
+        }
+        /* Only stream_token cancels, when it cannot write. */
+        if (status == TENURE_ERROR_CANCELLED)
+            return fail(error, "%s: cannot write", state->plan->out->name);
+        if (status != TENURE_OK) {
+            size_t position = error->input ? position_of(oldest, error->input) : 0;
+            lines_blame(state->plan->input, oldest->first_number + position, error);
+            return false;
+        }
+        print_chunk(state, oldest);
+        if (!output_flush(state->plan->out, error)) return false;
+        drop_oldest(state);
+    }
+    *error = state->failure;
+    return error->status == TENURE_OK;
+}
+
+/* An empty request shows up a wrong language or search before any input is waited for. */
+static bool check_request(const pipeline *state, tenure_error *error) {
+    tenure_job *job;
+    tenure_status status = tenure_scheduler_submit(state->scheduler, &state->plan->request,
+                                                   TENURE_FOREVER, &job, error);
+    tenure_job_destroy(&job);
+    return status == TENURE_OK;
+}
+
+bool pipeline_run(const pipeline_plan *plan, pipeline_totals *out_totals, tenure_error *error) {
+    tenure_worker_options batching = plan->batching;
+    pipeline state = {.plan = plan, .chunk_lines = CHUNK_LINES};
+    if (batching.batch > CHUNK_LINES) state.chunk_lines = batching.batch;
+    batching.queue = (uint32_t)((CHUNKS_IN_FLIGHT + 1) * state.chunk_lines);
+    if (plan->format == FORMAT_STREAM) state.chunk_lines = 1;
+
+    if (tenure_scheduler_create(plan->model, &batching, &state.scheduler, error) != TENURE_OK)
+        return false;
+    bool ok = check_request(&state, error) && pump(&state, error);
+    tenure_scheduler_destroy(&state.scheduler);
+    while (state.oldest) drop_oldest(&state);
+    progress_clear();
+    *out_totals = state.totals;
+    return ok;
+}

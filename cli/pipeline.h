@@ -1,0 +1,28 @@
+/* Streams lines through a scheduler in constant memory, and prints their results in order. */
+#ifndef CLI_PIPELINE_H
+#define CLI_PIPELINE_H
+
+#include "lines.h"
+#include "results.h"
+
+typedef struct {
+    tenure_model *model;
+    tenure_worker_options batching;
+    tenure_request request; /* the languages, the search and the kind of input */
+    line_reader *input;
+    line_reader *aligned; /* NULL, or a line for each input line: its prefix, or what to score */
+    const char *prefix;   /* NULL, or the prefix of every line */
+    output *out;
+    result_format format;
+    bool scoring;
+} pipeline_plan;
+
+typedef struct {
+    uint64_t sentences, tokens;
+    double seconds;
+} pipeline_totals;
+
+/* When a line is at fault, the results of the lines before it are still printed. */
+bool pipeline_run(const pipeline_plan *plan, pipeline_totals *out_totals, tenure_error *error);
+
+#endif

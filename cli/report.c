@@ -1,0 +1,91 @@
+#include "report.h"
+
+#include "signals.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double PROGRESS_INTERVAL = 0.1;
+
+/* Guarded by the lock of stderr, since the library may log from its own threads. */
+static bool progress_is_visible;
+static double progress_shown_at;
+
+void error_set(tenure_error *error, tenure_status status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(error->message, sizeof error->message, format, values);
+    va_end(values);
+    error->status = status;
+    error->input = 0;
+}
+
+void error_prefix(tenure_error *error, const char *format, ...) {
+    char prefix[sizeof error->message / 2];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(prefix, sizeof prefix, format, values);
+    va_end(values);
+    tenure_error cause = *error;
+    error_set(error, cause.status, "%s: %s", prefix, cause.message);
+}
+
+void error_from_system(tenure_error *error, const char *action, const char *path) {
+    error_set(error, TENURE_ERROR_IO, "%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+void *must_have(void *memory) {
+    if (memory) return memory;
+    say("out of memory");
+    signals_remove_draft();
+    _exit(EXIT_FAILURE);
+}
+
+void say(const char *format, ...) {
+    char text[2048];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    /* Messages quote files and servers, which must not be able to drive the terminal. */
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7f) *at = '?';
+    progress_clear();
+    fprintf(stderr, "tenure: %s\n", text);
+}
+
+void progress_show(const char *format, ...) {
+    flockfile(stderr);
+    double now = seconds_now();
+    if (now - progress_shown_at >= PROGRESS_INTERVAL) {
+        progress_shown_at = now;
+        if (isatty(STDERR_FILENO)) {
+            char text[80];
+            va_list values;
+            va_start(values, format);
+            vsnprintf(text, sizeof text, format, values);
+            va_end(values);
+            fprintf(stderr, "\r%s\033[K", text);
+            progress_is_visible = true;
+        }
+    }
+    funlockfile(stderr);
+}
+
+void progress_clear(void) {
+    flockfile(stderr);
+    if (progress_is_visible) fputs("\r\033[K", stderr);
+    progress_is_visible = false;
+    funlockfile(stderr);
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

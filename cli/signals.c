@@ -1,0 +1,56 @@
+#include "signals.h"
+
+#include "report.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static _Atomic(const char *) draft;
+static atomic_bool deferring;
+static atomic_int pending;
+
+void signals_set_draft(const char *path) {
+    draft = path;
+}
+
+void signals_remove_draft(void) {
+    const char *path = draft;
+    if (path) unlink(path);
+}
+
+/* Dying of the signal itself tells a calling shell to stop its script too. */
+static void stop(int number) {
+    signals_remove_draft();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_signal(int number) {
+    if (!deferring || atomic_exchange(&pending, number)) stop(number);
+}
+
+void signals_install(void) {
+    static const int stopping[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(stopping); i++) {
+        struct sigaction inherited;
+        sigaction(stopping[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN) sigaction(stopping[i], &action, NULL);
+    }
+    /* A file size limit then fails the write, which is reported like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void signals_defer(void) {
+    deferring = true;
+}
+
+bool signals_are_pending(void) {
+    return pending != 0;
+}
+
+void signals_resume(void) {
+    deferring = false;
+    if (pending) stop(pending);
+}

@@ -1,0 +1,20 @@
+/* Ending on Ctrl-C, a hang-up or SIGTERM without leaving half a file behind. */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+void signals_install(void);
+
+/* The file to remove if the program is stopped, or NULL. The string is borrowed. */
+void signals_set_draft(const char *path);
+void signals_remove_draft(void);
+
+/* While the library writes a file of its own, a signal waits for it to be cancelled and to tidy
+ * up. A second signal does not wait. */
+void signals_defer(void);
+bool signals_are_pending(void);
+/* Does not return if one is pending. */
+void signals_resume(void);
+
+#endif
