@@ -1,38 +1,39 @@
 /* A checkpoint as its publisher left it, or a prepared file: named tensors and named small files.
- * This layer knows containers, not model families. */
+ * This layer knows containers, not model families. tensor.h reads the values. */
 #ifndef TN_FORMATS_CHECKPOINT_H
 #define TN_FORMATS_CHECKPOINT_H
 
-#include "base/scope.h"
+#include "formats/parsers.h"
+
+enum { TN_MAX_SHARDS = 256, TN_MAX_SMALL_FILE = 256 << 20 };
 
 typedef struct tn_checkpoint tn_checkpoint;
-typedef struct tn_tensor tn_tensor;
 
 /* A folder or a prepared file. Reads the tensors' names and shapes, checked against the files'
  * sizes, and none of their values. A folder with no weights opens only if they are not needed. */
 tenure_status tn_checkpoint_open(tn_scope *scope, const char *path, bool need_weights,
                                  tn_checkpoint **out_checkpoint, tenure_error *error);
 
-/* "safetensors", "pytorch", "ctranslate2" or "prepared". */
+/* "safetensors", "pytorch", "ctranslate2" or "prepared"; "none" for a folder with no weights. */
 const char *tn_checkpoint_format(const tn_checkpoint *checkpoint);
+tn_origin tn_checkpoint_origin(const tn_checkpoint *checkpoint);
+const tn_index *tn_checkpoint_tensors(const tn_checkpoint *checkpoint);
+/* The file that lists the tensors, for messages; NULL if there are no weights. */
+const char *tn_checkpoint_weights_path(const tn_checkpoint *checkpoint);
+/* The size of the files that hold them. */
+uint64_t tn_checkpoint_stored_size(const tn_checkpoint *checkpoint);
 
 /* A file beside the weights, such as "config.json". If there is none, `data` is NULL. */
 tenure_status tn_checkpoint_file(tn_checkpoint *checkpoint, const char *name, tn_bytes *out_bytes,
                                  tenure_error *error);
+/* Frees the bytes that tn_checkpoint_file has given so far. */
+void tn_checkpoint_release_files(tn_checkpoint *checkpoint);
+/* Those files, as tensors of TN_STORED_BYTES that stay readable. */
+const tn_index *tn_checkpoint_files_read(const tn_checkpoint *checkpoint);
 
-/* Changes whenever a file of the checkpoint is added, removed or altered. It looks at names, sizes
- * and times only, so it takes well under a millisecond. */
+/* Changes whenever a file of the checkpoint is added, removed or altered. Apart from a list of
+ * shards it looks at names, sizes and times only, so it takes well under a millisecond. */
 tenure_status tn_checkpoint_fingerprint(const char *path, uint64_t *out_fingerprint,
                                         tenure_error *error);
-
-/* Values `first` to `first + count` in row-major order, whatever their stored type. One that is
- * not finite is an error. */
-tenure_status tn_tensor_read(const tn_tensor *tensor, size_t first, size_t count, float *values,
-                             tenure_error *error);
-
-/* Rows of a matrix in the scheme of device/quantize.h: tn_padded_depth(columns) codes and one scale
- * each. A prepared int8 file gives exactly what the checkpoint it was made from does. */
-tenure_status tn_tensor_read_int8(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                  int8_t *codes, float *scales, tenure_error *error);
 
 #endif

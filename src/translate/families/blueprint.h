@@ -44,6 +44,8 @@ typedef struct {
     tn_bytes tokenizer; /* an image for tn_tokenizer_open, whose ids fit the vocabularies */
     tn_stack_tensors encoder, decoder;
     tn_linear_tensors output;
+    tn_checkpoint *checkpoint;
+    uint8_t *uses; /* a tn_tensor_use for each of its tensors */
 } tn_blueprint;
 
 /* Opens the checkpoint at `path`. Everything belongs to `scope`. Without `need_weights`, a folder

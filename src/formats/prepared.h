@@ -1,0 +1,31 @@
+/* The prepared file. docs/prepared-file.md gives its layout, and every later release reads it. */
+#ifndef TN_FORMATS_PREPARED_H
+#define TN_FORMATS_PREPARED_H
+
+#include "formats/checkpoint.h"
+
+/* The high bit and the line feed show up a transfer in text mode. */
+#define TN_PREPARED_MAGIC "\x89TENURE\n"
+
+enum { TN_PREPARED_VERSION = 1, TN_PREPARED_HEADER_SIZE = 64, TN_PREPARED_ALIGNMENT = 64 };
+
+typedef enum {
+    TN_USE_NONE = 0,
+    TN_USE_EXACT = 1,  /* biases, norms, positions and settings */
+    TN_USE_WEIGHTS = 2 /* stored at the precision that was asked for */
+} tn_tensor_use;
+
+typedef struct {
+    const tn_checkpoint *checkpoint; /* the files read from it so far are embedded */
+    const uint8_t *uses;             /* a tn_tensor_use for each of its tensors */
+    tn_stored_type weights;          /* TN_STORED_F32, TN_STORED_F16 or TN_STORED_ROTATED_I8 */
+    /* May be NULL. Any status but TENURE_OK stops the work. */
+    tenure_status (*report)(void *context, uint64_t done, uint64_t total, tenure_error *error);
+    void *context;
+} tn_prepared_plan;
+
+/* The file appears whole or not at all, and nothing is left in `scope`. */
+tenure_status tn_prepared_write(tn_scope *scope, const tn_prepared_plan *plan, const char *path,
+                                tenure_error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* Sorting in place, with no allocation and no input that makes it quadratic. */
+#ifndef TN_FORMATS_SORT_H
+#define TN_FORMATS_SORT_H
+
+#include <stddef.h>
+
+void tn_heap_sort(void *items, size_t count, size_t size,
+                  int (*compare)(const void *a, const void *b));
+
+#endif
