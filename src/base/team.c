@@ -1,0 +1,186 @@
+#include "base/team.h"
+
+/* The gate is one word: the round's number, whether it is open, and how many helpers are inside. */
+#define GATE_INSIDE 0xFFFFu
+#define GATE_OPEN 0x10000u
+#define GATE_ROUND 0x20000u
+
+/* A waiting thread spins, then offers its core to others, and at last sleeps. */
+enum { SPINS_BEFORE_YIELD = 1024, NANOSECONDS_BEFORE_SLEEP = 500000 };
+
+typedef struct {
+    _Alignas(64) _Atomic uint64_t share; /* the first task left, and above it the end */
+    tn_team *team;
+    tn_thread thread;
+} member;
+
+struct tn_team {
+    _Alignas(64) _Atomic uint64_t gate;
+    tn_task task;
+    const void *context;
+
+    _Alignas(64) atomic_uint sleepers;
+    atomic_bool stopping;
+    member *members;
+    size_t size, started;
+
+    _Alignas(64) tn_mutex mutex;
+    tn_condition work_posted, turn_passed;
+    uint64_t next_ticket, serving;
+};
+
+static void relax(unsigned spins) {
+    if (spins >= SPINS_BEFORE_YIELD) tn_thread_yield();
+#if defined(__GNUC__) && defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+}
+
+static bool claim(member *from, bool from_front, size_t *index) {
+    uint64_t share = atomic_load_explicit(&from->share, memory_order_relaxed);
+    for (;;) {
+        uint32_t front = (uint32_t)share, end = (uint32_t)(share >> 32);
+        if (front >= end) return false;
+        *index = from_front ? front : end - 1;
+        uint64_t rest = from_front ? share + 1 : share - ((uint64_t)1 << 32);
+        if (atomic_compare_exchange_weak_explicit(&from->share, &share, rest, memory_order_relaxed,
+                                                  memory_order_relaxed))
+            return true;
+    }
+}
+
+static void work(tn_team *team, size_t self) {
+    tn_task task = team->task;
+    const void *context = team->context;
+    for (size_t step = 0, index; step < team->size; step++) {
+        member *from = &team->members[(self + step) % team->size];
+        while (claim(from, step == 0, &index)) task(context, index, self);
+    }
+}
+
+static bool is_new_round(uint64_t gate, uint64_t last_round) {
+    return (gate & GATE_OPEN) && gate / GATE_ROUND != last_round;
+}
+
+static void sleep_until_posted(tn_team *team, uint64_t last_round) {
+    tn_mutex_lock(&team->mutex);
+    atomic_fetch_add(&team->sleepers, 1);
+    if (!is_new_round(atomic_load(&team->gate), last_round) && !atomic_load(&team->stopping))
+        tn_condition_wait(&team->work_posted, &team->mutex, TN_NO_DEADLINE);
+    atomic_fetch_sub(&team->sleepers, 1);
+    tn_mutex_unlock(&team->mutex);
+}
+
+static void help(void *argument) {
+    member *self = argument;
+    tn_team *team = self->team;
+    uint64_t last_round = 0, idle_since = 0;
+    for (unsigned spins = 0; !atomic_load_explicit(&team->stopping, memory_order_relaxed);) {
+        uint64_t gate = atomic_load_explicit(&team->gate, memory_order_relaxed);
+        if (is_new_round(gate, last_round)) {
+            if (!atomic_compare_exchange_weak(&team->gate, &gate, gate + 1)) continue;
+            work(team, (size_t)(self - team->members));
+            atomic_fetch_sub(&team->gate, 1);
+            last_round = gate / GATE_ROUND;
+            spins = 0;
+            continue;
+        }
+        relax(spins);
+        if (++spins == SPINS_BEFORE_YIELD) idle_since = tn_os_nanoseconds();
+        if (spins > SPINS_BEFORE_YIELD &&
+            tn_os_nanoseconds() - idle_since > NANOSECONDS_BEFORE_SLEEP) {
+            sleep_until_posted(team, last_round);
+            spins = 0;
+        }
+    }
+}
+
+static void wake_helpers(tn_team *team) {
+    tn_mutex_lock(&team->mutex);
+    tn_condition_wake_all(&team->work_posted);
+    tn_mutex_unlock(&team->mutex);
+}
+
+void tn_team_run(tn_team *team, size_t count, tn_task task, const void *context) {
+    if (team->size == 1 || count <= 1) {
+        for (size_t index = 0; index < count; index++) task(context, index, 0);
+        return;
+    }
+    for (size_t i = 0; i < team->size; i++) {
+        uint64_t front = count * i / team->size, end = count * (i + 1) / team->size;
+        atomic_store_explicit(&team->members[i].share, end << 32 | front, memory_order_relaxed);
+    }
+    team->task = task;
+    team->context = context;
+    atomic_fetch_add(&team->gate, GATE_ROUND + GATE_OPEN);
+    if (atomic_load(&team->sleepers) > 0) wake_helpers(team);
+
+    work(team, 0);
+    uint64_t gate = atomic_fetch_sub(&team->gate, GATE_OPEN);
+    for (unsigned spins = 0; gate & GATE_INSIDE; spins++) {
+        relax(spins);
+        gate = atomic_load_explicit(&team->gate, memory_order_acquire);
+    }
+}
+
+bool tn_team_begin_turn(tn_team *team) {
+    tn_mutex_lock(&team->mutex);
+    for (uint64_t ticket = team->next_ticket++; team->serving != ticket;)
+        tn_condition_wait(&team->turn_passed, &team->mutex, TN_NO_DEADLINE);
+    tn_mutex_unlock(&team->mutex);
+    return !atomic_load(&team->stopping);
+}
+
+void tn_team_end_turn(tn_team *team) {
+    tn_mutex_lock(&team->mutex);
+    team->serving++;
+    tn_condition_wake_all(&team->turn_passed);
+    tn_mutex_unlock(&team->mutex);
+}
+
+void tn_team_stop(tn_team *team) {
+    tn_team_begin_turn(team);
+    atomic_store(&team->stopping, true);
+    wake_helpers(team);
+    for (; team->started > 0; team->started--) tn_thread_join(&team->members[team->started].thread);
+    tn_team_end_turn(team);
+}
+
+static void finalize(void *object) {
+    tn_team *team = object;
+    tn_team_stop(team);
+    tn_condition_destroy(&team->turn_passed);
+    tn_condition_destroy(&team->work_posted);
+    tn_mutex_destroy(&team->mutex);
+}
+
+tenure_status tn_team_create(tn_scope *scope, size_t members, tn_team **out_team,
+                             tenure_error *error) {
+    member *roster;
+    tn_team *team;
+    TN_NEW(roster, scope, "team members", members, error);
+    TN_NEW(team, scope, "team", 1, error);
+    team->members = roster;
+    team->size = members;
+    tn_mutex_init(&team->mutex);
+    tn_condition_init(&team->work_posted);
+    tn_condition_init(&team->turn_passed);
+    tn_set_finalizer(team, finalize);
+
+    for (; team->started + 1 < members; team->started++) {
+        member *helper = &roster[team->started + 1];
+        helper->team = team;
+        TN_TRY(tn_start_thread(&helper->thread, help, helper, error));
+    }
+    *out_team = team;
+    return TENURE_OK;
+}
+
+tenure_status tn_start_thread(tn_thread *thread, void (*run)(void *argument), void *argument,
+                              tenure_error *error) {
+    int code = tn_thread_start(thread, run, argument);
+    if (code == 0) return TENURE_OK;
+    char reason[128];
+    tn_os_error_text(code, reason, sizeof reason);
+    return tn_fail(error, TENURE_ERROR_MEMORY, "cannot start a thread: %s", reason);
+}

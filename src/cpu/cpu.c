@@ -1,0 +1,174 @@
+#include "cpu/cpu.h"
+
+#include "cpu/stream.h"
+
+#include <stdio.h>
+
+typedef enum {
+    EMBED,
+    NORMALIZE,
+    LINEAR,
+    LINEAR_ACTIVATED,
+    LINEAR_RESIDUAL,
+    LINEAR_STORED,
+    ATTENTION,
+    PREDICT,
+    KINDS
+} operation_kind;
+
+static const char *const kind_names[KINDS] = {"embedding",
+                                              "norm",
+                                              "linear",
+                                              "linear + activation",
+                                              "linear + residual",
+                                              "linear + key/value store",
+                                              "attention",
+                                              "output layer + top k"};
+
+typedef struct {
+    tn_device base;
+    const tn_kernels *kernels;
+    tn_team *team;
+    bool profiling;
+    tenure_profile_entry profile[KINDS]; /* guarded by the team's turn */
+} cpu_device;
+
+static cpu_device *device_of(const tn_stream *stream) {
+    return (cpu_device *)stream->device;
+}
+
+static void *allocate(tn_device *device, tn_scope *scope, const char *name, size_t size,
+                      tenure_error *error) {
+    (void)device;
+    return tn_allocate_raw(scope, name, size, error);
+}
+
+static tenure_status create_stream(tn_device *device, tn_scope *scope, tn_stream **out_stream,
+                                   tenure_error *error) {
+    tn_cpu_stream *stream;
+    TN_NEW(stream, scope, "stream", 1, error);
+    stream->base.device = device;
+    stream->kernels = ((cpu_device *)device)->kernels;
+    stream->team = ((cpu_device *)device)->team;
+    stream->members = device->threads;
+    stream->activations = (tn_buffer){.scope = scope, .name = "packed activations"};
+    stream->shared_scratch = (tn_buffer){.scope = scope, .name = "shared scratch"};
+    stream->member_scratch = (tn_buffer){.scope = scope, .name = "thread scratch"};
+    *out_stream = &stream->base;
+    return TENURE_OK;
+}
+
+static void close_device(tn_device *device) {
+    tn_team_stop(((cpu_device *)device)->team);
+}
+
+static void visit_profile(tn_device *device, tenure_profile_visitor visit, void *user) {
+    cpu_device *cpu = (cpu_device *)device;
+    tenure_profile_entry entries[KINDS];
+    tn_team_begin_turn(cpu->team);
+    memcpy(entries, cpu->profile, sizeof entries);
+    tn_team_end_turn(cpu->team);
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        entries[kind].operation = kind_names[kind];
+        if (entries[kind].calls > 0) visit(user, &entries[kind]);
+    }
+}
+
+static void begin(tn_stream *stream) {
+    tn_cpu_stream *self = (tn_cpu_stream *)stream;
+    self->failure.status = TENURE_OK;
+    if (!tn_team_begin_turn(self->team))
+        tn_error_set(&self->failure, TENURE_ERROR_CLOSED, "the runtime has been closed");
+}
+
+static tenure_status finish(tn_stream *stream, tenure_error *error) {
+    tn_cpu_stream *self = (tn_cpu_stream *)stream;
+    tn_team_end_turn(self->team);
+    if (error && self->failure.status != TENURE_OK) *error = self->failure;
+    return self->failure.status;
+}
+
+static bool has_failed(const tn_stream *stream) {
+    return ((const tn_cpu_stream *)stream)->failure.status != TENURE_OK;
+}
+
+static void copy(tn_stream *stream, void *destination, const void *source, size_t size) {
+    if (!has_failed(stream) && size > 0) memcpy(destination, source, size);
+}
+
+static uint64_t start_timing(const tn_stream *stream) {
+    return device_of(stream)->profiling ? tn_os_nanoseconds() : 0;
+}
+
+static void stop_timing(const tn_stream *stream, operation_kind kind, uint64_t start) {
+    cpu_device *cpu = device_of(stream);
+    if (!cpu->profiling) return;
+    cpu->profile[kind].calls++;
+    cpu->profile[kind].nanoseconds += tn_os_nanoseconds() - start;
+}
+
+static operation_kind linear_kind(const tn_linear *operation) {
+    return operation->slots.addresses                    ? LINEAR_STORED
+           : operation->accumulate                       ? LINEAR_RESIDUAL
+           : operation->activation != TN_ACTIVATION_NONE ? LINEAR_ACTIVATED
+                                                         : LINEAR;
+}
+
+#define DEFINE_OPERATION(name, kind)                                  \
+    static void name(tn_stream *stream, const tn_##name *operation) { \
+        if (has_failed(stream)) return;                               \
+        uint64_t start = start_timing(stream);                        \
+        tn_cpu_##name((tn_cpu_stream *)stream, operation);            \
+        stop_timing(stream, kind, start);                             \
+    }
+
+DEFINE_OPERATION(embed, EMBED)
+DEFINE_OPERATION(normalize, NORMALIZE)
+DEFINE_OPERATION(linear, linear_kind(operation))
+DEFINE_OPERATION(attention, ATTENTION)
+DEFINE_OPERATION(predict, PREDICT)
+
+static const tn_device_table table = {
+    .layout = TN_CPU_LAYOUT,
+    .panel_bytes = tn_panel_bytes,
+    .pack_panel = tn_pack_panel,
+    .allocate = allocate,
+    .create_stream = create_stream,
+    .close = close_device,
+    .profile = visit_profile,
+    .begin = begin,
+    .finish = finish,
+    .upload = copy,
+    .download = copy,
+    .embed = embed,
+    .normalize = normalize,
+    .linear = linear,
+    .attention = attention,
+    .predict = predict,
+};
+
+static tenure_status choose_kernels(const char *name, const tn_kernels **out_kernels,
+                                    tenure_error *error) {
+    char available[128] = "";
+    const tn_kernels *level;
+    for (size_t i = 0; (level = tn_kernels_at(i)); i++) {
+        if (!name || strcmp(name, level->name) == 0) *out_kernels = level;
+        size_t used = strlen(available);
+        snprintf(available + used, sizeof available - used, "%s%s", i ? ", " : "", level->name);
+    }
+    if (*out_kernels) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                   "this processor has no \"%.40s\" kernels; it runs %s", name, available);
+}
+
+tenure_status tn_cpu_create(tn_scope *scope, const char *kernels, uint32_t threads, bool profile,
+                            tn_device **out_device, tenure_error *error) {
+    cpu_device *cpu;
+    TN_NEW(cpu, scope, "CPU device", 1, error);
+    TN_TRY(choose_kernels(kernels, &cpu->kernels, error));
+    TN_TRY(tn_team_create(scope, threads, &cpu->team, error));
+    cpu->base = (tn_device){&table, "cpu", cpu->kernels->name, threads};
+    cpu->profiling = profile;
+    *out_device = &cpu->base;
+    return TENURE_OK;
+}

@@ -1,0 +1,60 @@
+/* The kernels of one instruction set. The portable ones are the oracle for the rest: quantised
+ * products agree with them to the bit, and everything else to rounding. */
+#ifndef TN_CPU_KERNELS_H
+#define TN_CPU_KERNELS_H
+
+#include "cpu/layout.h"
+
+enum { TN_MAX_TILE_ROWS = 12 };
+
+/* A few rows of activations times one panel, with its scales and bias applied. */
+typedef struct {
+    const uint8_t *panel;
+    size_t depth; /* padded */
+    const void *activations;
+    size_t chunk_stride; /* values from one 64 of a row to its next */
+    const float *row_scales;
+    size_t rows;
+    float *output;
+    size_t output_stride;
+    /* While it works, the kernel asks memory for this much of what will be needed next. */
+    const uint8_t *prefetch;
+    size_t prefetch_bytes;
+} tn_tile;
+
+/* What becomes of a tile, [rows][TN_PANEL], on its way to the output. */
+typedef struct {
+    tn_activation activation;
+    bool gated;
+    bool accumulate;
+} tn_epilogue;
+
+typedef struct {
+    const char *name;
+    size_t tile_rows;
+    void (*multiply[3])(const tn_tile *tile); /* by tn_weight_type */
+    void (*finish_tile)(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
+                        size_t output_stride);
+    /* One row of a tile. Values too large for f16 become the largest there is. */
+    void (*store_half)(const float *values, uint16_t *halves);
+
+    /* `output` may be `input`. */
+    void (*normalize)(const float *input, size_t width, const tn_norm *norm, float *output);
+    /* Rotates a padded row, which it may overwrite, rounds it to 8 bits and returns its scale. */
+    float (*quantize)(float *row, size_t depth, uint8_t *codes, size_t chunk_stride);
+
+    /* `scores` has room for 4 * tn_round_up(group->keys, 16) values. */
+    void (*attend)(const tn_attention *operation, const tn_attention_group *group, size_t head,
+                   float *scores);
+
+    /* Both take whole panels. */
+    float (*maximum)(const float *values, size_t count);
+    float (*sum_exp)(const float *values, size_t count, float shift); /* of value - shift */
+} tn_kernels;
+
+extern const tn_kernels tn_portable_kernels;
+
+/* The levels that this processor runs, from the portable one up; NULL past the last. */
+const tn_kernels *tn_kernels_at(size_t index);
+
+#endif

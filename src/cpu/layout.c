@@ -1,0 +1,46 @@
+#include "cpu/layout.h"
+
+size_t tn_panel_bytes(tn_weight_type type, size_t depth) {
+    size_t bits = type == TN_WEIGHTS_F32 ? 32 : type == TN_WEIGHTS_INT8 ? 8 : 4;
+    return sizeof(tn_panel_header) + tn_padded_depth(depth) * TN_PANEL * bits / 8;
+}
+
+static void pack_f32(const float *row, size_t depth, float *column) {
+    for (size_t i = 0; i < depth; i++) column[i * TN_PANEL] = row[i];
+}
+
+/* Both return the sum of the row's codes. */
+static int32_t pack_int8(const int8_t *row, size_t depth, uint8_t *column) {
+    int32_t sum = 0;
+    for (size_t i = 0; i < depth; i += 4) memcpy(column + i * TN_PANEL, row + i, 4);
+    for (size_t i = 0; i < depth; i++) sum += row[i];
+    return sum;
+}
+
+static int32_t pack_int4(const int8_t *row, size_t depth, uint8_t *column) {
+    int32_t sum = 0;
+    for (size_t group = 0; group < depth; group += 8)
+        for (size_t i = 0; i < 4; i++) {
+            int low = row[group + i] & 15, high = row[group + 4 + i] & 15;
+            column[group / 2 * TN_PANEL + i] = (uint8_t)(low | high << 4);
+            sum += tn_int4_levels[low] + tn_int4_levels[high];
+        }
+    return sum;
+}
+
+void tn_pack_panel(const tn_panel_source *source, uint8_t *panel) {
+    tn_panel_header *header = (tn_panel_header *)(void *)panel;
+    void *body = header + 1;
+    size_t depth = tn_padded_depth(source->depth);
+    for (size_t output = 0; output < TN_PANEL; output++) {
+        int32_t sum = 0;
+        if (source->type == TN_WEIGHTS_F32)
+            pack_f32((const float *)source->rows + output * depth, depth, (float *)body + output);
+        else
+            sum = (source->type == TN_WEIGHTS_INT8 ? pack_int8 : pack_int4)(
+                (const int8_t *)source->rows + output * depth, depth, (uint8_t *)body + output * 4);
+        header->offsets[output] = -TN_ACTIVATION_ZERO * sum;
+        header->scales[output] = source->scales[output];
+        header->bias[output] = source->bias[output];
+    }
+}

@@ -1,0 +1,41 @@
+/* How weights and activations are laid out for the kernels; docs/performance.md has drawings.
+ *
+ * A panel is a header and then its 32 outputs' weights, in the order they are read:
+ *   f32   [depth][32]
+ *   int8  [depth / 4][32][4]
+ *   int4  [depth / 8][32][4], with depth 8g + i in the low half of a byte and 8g + 4 + i above it
+ * Activations are [depth / 64][rows][64], so a tile's rows are a constant distance apart. */
+#ifndef TN_CPU_LAYOUT_H
+#define TN_CPU_LAYOUT_H
+
+#include "device/device.h"
+#include "device/quantize.h"
+
+#define TN_CPU_LAYOUT "cpu-1"
+
+/* Quantised activations are stored unsigned, with this added. */
+enum { TN_ACTIVATION_ZERO = 128 };
+
+typedef struct {
+    int32_t offsets[TN_PANEL]; /* -TN_ACTIVATION_ZERO * the sum of the output's codes */
+    float scales[TN_PANEL];
+    float bias[TN_PANEL];
+} tn_panel_header;
+
+size_t tn_panel_bytes(tn_weight_type type, size_t depth);
+void tn_pack_panel(const tn_panel_source *source, uint8_t *panel);
+
+/* The weight, or its code, of one output of a panel at one depth. */
+static inline float tn_panel_weight(const uint8_t *panel, size_t output, size_t depth) {
+    return (
+        (const float *)(const void *)(panel + sizeof(tn_panel_header)))[depth * TN_PANEL + output];
+}
+
+static inline int tn_panel_code(const uint8_t *panel, tn_weight_type type, size_t output,
+                                size_t depth) {
+    const uint8_t *codes = panel + sizeof(tn_panel_header) + output * 4 + depth % 4;
+    if (type == TN_WEIGHTS_INT8) return (int8_t)codes[depth / 4 * 4 * TN_PANEL];
+    return tn_int4_levels[codes[depth / 8 * 4 * TN_PANEL] >> (depth & 4) & 15];
+}
+
+#endif

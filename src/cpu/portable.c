@@ -1,0 +1,158 @@
+/* Plain C: what each kernel means, and what runs where nothing faster does. */
+#include "base/half.h"
+#include "cpu/kernels.h"
+
+#include <math.h>
+
+static size_t activation_index(const tn_tile *tile, size_t row, size_t depth) {
+    return depth / TN_DEPTH_UNIT * tile->chunk_stride + row * TN_DEPTH_UNIT + depth % TN_DEPTH_UNIT;
+}
+
+static void multiply_f32(const tn_tile *tile) {
+    const tn_panel_header *header = (const void *)tile->panel;
+    for (size_t row = 0; row < tile->rows; row++) {
+        float sums[TN_PANEL] = {0};
+        for (size_t depth = 0; depth < tile->depth; depth++) {
+            float value = ((const float *)tile->activations)[activation_index(tile, row, depth)];
+            for (size_t i = 0; i < TN_PANEL; i++)
+                sums[i] += value * tn_panel_weight(tile->panel, i, depth);
+        }
+        for (size_t i = 0; i < TN_PANEL; i++)
+            tile->output[row * tile->output_stride + i] = sums[i] + header->bias[i];
+    }
+}
+
+static inline void multiply_codes(const tn_tile *tile, tn_weight_type type) {
+    const tn_panel_header *header = (const void *)tile->panel;
+    for (size_t row = 0; row < tile->rows; row++) {
+        int32_t sums[TN_PANEL] = {0};
+        for (size_t depth = 0; depth < tile->depth; depth++) {
+            int code = ((const uint8_t *)tile->activations)[activation_index(tile, row, depth)];
+            for (size_t i = 0; i < TN_PANEL; i++)
+                sums[i] += (code - TN_ACTIVATION_ZERO) * tn_panel_code(tile->panel, type, i, depth);
+        }
+        for (size_t i = 0; i < TN_PANEL; i++)
+            tile->output[row * tile->output_stride + i] =
+                (float)sums[i] * (tile->row_scales[row] * header->scales[i]) + header->bias[i];
+    }
+}
+
+static void multiply_int8(const tn_tile *tile) {
+    multiply_codes(tile, TN_WEIGHTS_INT8);
+}
+
+static void multiply_int4(const tn_tile *tile) {
+    multiply_codes(tile, TN_WEIGHTS_INT4);
+}
+
+static float activate(float x, tn_activation activation) {
+    switch (activation) {
+    case TN_ACTIVATION_NONE: break;
+    case TN_ACTIVATION_RELU: return x > 0 ? x : 0;
+    case TN_ACTIVATION_GELU_ERF: return 0.5f * x * (1 + erff(x * 0.70710678f));
+    case TN_ACTIVATION_GELU_TANH:
+        return 0.5f * x * (1 + tanhf(0.79788456f * (x + 0.044715f * x * x * x)));
+    case TN_ACTIVATION_GELU_SIGMOID: return x / (1 + expf(-1.702f * x));
+    case TN_ACTIVATION_SWISH: return x / (1 + expf(-x));
+    case TN_ACTIVATION_TANH: return tanhf(x);
+    case TN_ACTIVATION_SIGMOID: return 1 / (1 + expf(-x));
+    }
+    return x;
+}
+
+static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
+                        size_t output_stride) {
+    size_t width = epilogue.gated ? TN_PANEL / 2 : TN_PANEL;
+    for (size_t row = 0; row < rows; row++, tile += TN_PANEL, output += output_stride)
+        for (size_t i = 0; i < width; i++) {
+            float value = activate(tile[i], epilogue.activation);
+            if (epilogue.gated) value *= tile[width + i];
+            output[i] = epilogue.accumulate ? output[i] + value : value;
+        }
+}
+
+static void store_half(const float *values, uint16_t *halves) {
+    for (size_t i = 0; i < TN_PANEL; i++)
+        halves[i] = tn_half_from_float(fminf(fmaxf(values[i], -TN_HALF_MAX), TN_HALF_MAX));
+}
+
+static void normalize(const float *input, size_t width, const tn_norm *norm, float *output) {
+    double sum = 0, squares = 0;
+    for (size_t i = 0; norm->shift && i < width; i++) sum += input[i];
+    float mean = (float)(sum / (double)width);
+    for (size_t i = 0; i < width; i++) squares += (double)(input[i] - mean) * (input[i] - mean);
+    float inverse = 1 / sqrtf((float)(squares / (double)width) + norm->epsilon);
+    for (size_t i = 0; i < width; i++)
+        output[i] =
+            (input[i] - mean) * inverse * norm->gain[i] + (norm->shift ? norm->shift[i] : 0);
+}
+
+static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_stride) {
+    tn_rotate(row, depth);
+    float peak = 0;
+    for (size_t i = 0; i < depth; i++) peak = fmaxf(peak, fabsf(row[i]));
+    float inverse = peak > 1e-30f ? 127 / peak : 0;
+    for (size_t i = 0; i < depth; i++)
+        codes[i / TN_DEPTH_UNIT * chunk_stride + i % TN_DEPTH_UNIT] =
+            (uint8_t)(lrintf(fmaxf(row[i] * inverse, -127)) + TN_ACTIVATION_ZERO);
+    return peak / 127;
+}
+
+static float stored(const tn_slots *slots, size_t slot, size_t index) {
+    const void *values = slots->addresses[slot] + slots->offset;
+    return slots->half ? tn_half_to_float(((const uint16_t *)values)[index])
+                       : ((const float *)values)[index];
+}
+
+static float maximum(const float *values, size_t count) {
+    float peak = -INFINITY;
+    for (size_t i = 0; i < count; i++) peak = values[i] > peak ? values[i] : peak;
+    return peak;
+}
+
+static float sum_exp(const float *values, size_t count, float shift) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += expf(values[i] - shift);
+    return (float)sum;
+}
+
+static void attend(const tn_attention *operation, const tn_attention_group *group, size_t head,
+                   float *scores) {
+    size_t size = operation->head_size, start = head * size, inner = operation->heads * size;
+    for (size_t row = 0; row < group->rows; row++) {
+        const float *query = operation->queries.values +
+                             (group->first_row + row) * operation->queries.stride + start;
+        float *output =
+            operation->output.values + (group->first_row + row) * operation->output.stride + start;
+        for (size_t key = 0; key < group->keys; key++) {
+            float dot = 0;
+            for (size_t i = 0; i < size; i++)
+                dot += query[i] * stored(&operation->slots, group->first_key + key, start + i);
+            scores[key] = dot * operation->scale;
+            if (operation->bias)
+                scores[key] += operation->bias[(2 * head + 1) * operation->bias_span + key -
+                                               (group->position + row)];
+        }
+        float peak = maximum(scores, group->keys), total = sum_exp(scores, group->keys, peak);
+        memset(output, 0, size * sizeof *output);
+        for (size_t key = 0; key < group->keys; key++) {
+            float weight = expf(scores[key] - peak) / total;
+            for (size_t i = 0; i < size; i++)
+                output[i] +=
+                    weight * stored(&operation->slots, group->first_key + key, inner + start + i);
+        }
+    }
+}
+
+const tn_kernels tn_portable_kernels = {
+    .name = "portable",
+    .tile_rows = TN_MAX_TILE_ROWS,
+    .multiply = {multiply_f32, multiply_int8, multiply_int4},
+    .finish_tile = finish_tile,
+    .store_half = store_half,
+    .normalize = normalize,
+    .quantize = quantize,
+    .attend = attend,
+    .maximum = maximum,
+    .sum_exp = sum_exp,
+};

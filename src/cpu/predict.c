@@ -1,0 +1,157 @@
+/* The output layer. The vocabulary is cut into fixed slices, whose logits are reduced while they
+ * are in cache; the slices are then combined in order, so the result is the same on any team. */
+#include "cpu/product.h"
+
+#include <math.h>
+
+/* The stride's padding keeps a tile's rows out of each other's sets in the cache. */
+enum { SLICE = 16 * TN_PANEL, STRIDE = SLICE + 16, BLOCK_ROWS = 132 };
+
+typedef struct {
+    float peak;
+    float sum; /* of exp(logit - peak) */
+} slice_summary;
+
+typedef struct {
+    const tn_cpu_stream *stream;
+    tn_predict operation;
+    tn_product product;
+    size_t slices;
+    slice_summary *summaries; /* [slices][rows] */
+    tn_candidate *best;       /* [members][best_stride]: for each row, the best k it has seen */
+    size_t best_stride;
+} predict_work;
+
+static bool is_better(tn_candidate a, tn_candidate b) {
+    return a.score > b.score || (a.score == b.score && a.token < b.token);
+}
+
+static void offer(tn_candidate *best, size_t k, tn_candidate candidate) {
+    if (!is_better(candidate, best[k - 1])) return;
+    size_t place = k - 1;
+    for (; place > 0 && is_better(candidate, best[place - 1]); place--)
+        best[place] = best[place - 1];
+    best[place] = candidate;
+}
+
+/* Applies a row's marks that fall in this slice, and says whether any token is to be hidden. */
+static bool apply_marks(const tn_predict *operation, const tn_prediction_row *row, size_t first,
+                        float *logits) {
+    bool hides = false;
+    for (size_t i = row->first_mark; i < row->first_mark + row->marks; i++) {
+        tn_mark mark = operation->marks[i];
+        if (mark.token - first >= SLICE) continue;
+        float *logit = &logits[mark.token - first];
+        if (mark.action == TN_MARK_REMOVE) *logit = -INFINITY;
+        if (mark.action == TN_MARK_PENALIZE)
+            *logit = *logit < 0 ? *logit * row->penalty : *logit / row->penalty;
+        hides |= mark.action == TN_MARK_HIDE;
+        operation->mark_scores[i] = *logit;
+    }
+    return hides;
+}
+
+static void hide_marked(const tn_predict *operation, const tn_prediction_row *row, size_t first,
+                        float *logits) {
+    for (size_t i = row->first_mark; i < row->first_mark + row->marks; i++)
+        if (operation->marks[i].action == TN_MARK_HIDE && operation->marks[i].token - first < SLICE)
+            logits[operation->marks[i].token - first] = -INFINITY;
+}
+
+static void reduce_row(const predict_work *work, size_t slice, size_t row_index, size_t member,
+                       float *logits) {
+    const tn_predict *operation = &work->operation;
+    const tn_prediction_row *row = &operation->plan[row_index];
+    const tn_kernels *kernels = work->product.kernels;
+    size_t first = slice * SLICE, count = tn_min(SLICE, operation->weights.outputs - first);
+    for (size_t i = operation->vocabulary - first; i < count; i++) logits[i] = -INFINITY;
+
+    bool hides = apply_marks(operation, row, first, logits);
+    float peak = kernels->maximum(logits, count);
+    work->summaries[slice * operation->rows + row_index] =
+        (slice_summary){peak, peak > -INFINITY ? kernels->sum_exp(logits, count, peak) : 0};
+    if (hides) hide_marked(operation, row, first, logits);
+    if (row->logits_row != TN_NO_LOGITS)
+        memcpy(operation->logits + (size_t)row->logits_row * operation->weights.outputs + first,
+               logits, count * sizeof *logits);
+
+    size_t k = operation->k;
+    tn_candidate *best = work->best + member * work->best_stride + row_index * k;
+    for (size_t start = 0; start < count && peak >= best[k - 1].score; start += TN_PANEL) {
+        if (kernels->maximum(logits + start, TN_PANEL) < best[k - 1].score) continue;
+        for (size_t i = start; i < start + TN_PANEL; i++)
+            offer(best, k, (tn_candidate){logits[i], (uint32_t)(first + i)});
+    }
+}
+
+static void run_slice(const void *context, size_t index, size_t member) {
+    const predict_work *work = context;
+    const tn_product *product = &work->product;
+    size_t slice = index % work->slices, block = index / work->slices;
+    size_t first_row = block * product->block_rows;
+    size_t rows = tn_min(product->block_rows, product->rows - first_row);
+    size_t count = tn_min(SLICE, product->weights.outputs - slice * SLICE);
+    float *logits = tn_cpu_scratch(work->stream, member);
+
+    for (size_t column = 0; column < count; column += TN_PANEL) {
+        tn_sweep sweep = tn_sweep_begin(product, block, (slice * SLICE + column) / TN_PANEL);
+        while (tn_sweep_next(product, &sweep))
+            tn_sweep_multiply(product, &sweep,
+                              logits + (sweep.first_row - first_row) * STRIDE + column, STRIDE);
+    }
+    for (size_t row = 0; row < rows; row++)
+        reduce_row(work, slice, first_row + row, member, logits + row * STRIDE);
+}
+
+static void combine_row(const void *context, size_t row, size_t member) {
+    (void)member;
+    const predict_work *work = context;
+    const tn_predict *operation = &work->operation;
+    const slice_summary *summaries = work->summaries + row;
+    float peak = -INFINITY, sum = 0;
+    for (size_t slice = 0; slice < work->slices; slice++)
+        if (summaries[slice * operation->rows].peak > peak)
+            peak = summaries[slice * operation->rows].peak;
+    for (size_t slice = 0; slice < work->slices; slice++) {
+        slice_summary summary = summaries[slice * operation->rows];
+        sum += summary.sum * expf(summary.peak - peak);
+    }
+    float log_sum = logf(sum);
+    operation->normalizers[row] = peak + log_sum;
+
+    size_t k = operation->k;
+    tn_candidate *best = operation->candidates + row * k;
+    memcpy(best, work->best + row * k, k * sizeof *best);
+    for (size_t other = 1; other < work->stream->members; other++)
+        for (size_t i = 0; i < k; i++)
+            offer(best, k, work->best[other * work->best_stride + row * k + i]);
+    for (size_t i = 0; i < k; i++) best[i].score = best[i].score - peak - log_sum;
+
+    const tn_prediction_row *plan = &operation->plan[row];
+    for (size_t i = plan->first_mark; i < plan->first_mark + plan->marks; i++)
+        operation->mark_scores[i] = operation->mark_scores[i] - peak - log_sum;
+}
+
+void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
+    predict_work work = {
+        .stream = stream,
+        .operation = *operation,
+        .slices = tn_divide_up(operation->weights.outputs, SLICE),
+        .best_stride = tn_round_up(operation->rows * operation->k, 16),
+    };
+    tn_product_input input = {operation->input, operation->rows, operation->plan, operation->norm,
+                              operation->input_scale};
+    size_t best_count = stream->members * work.best_stride;
+    if (!tn_product_prepare(stream, &input, operation->weights, BLOCK_ROWS, &work.product) ||
+        !tn_cpu_reserve_for_members(stream, work.product.block_rows * STRIDE * sizeof(float)) ||
+        !tn_cpu_reserve(stream, &stream->shared_scratch,
+                        best_count * sizeof *work.best +
+                            work.slices * operation->rows * sizeof *work.summaries))
+        return;
+    work.best = TN_ITEMS(stream->shared_scratch, tn_candidate);
+    work.summaries = (slice_summary *)(work.best + best_count);
+    for (size_t i = 0; i < best_count; i++) work.best[i] = (tn_candidate){-INFINITY, 0};
+
+    tn_team_run(stream->team, work.product.blocks * work.slices, run_slice, &work);
+    tn_cpu_for_rows(stream, operation->rows, work.slices * 16, combine_row, &work);
+}

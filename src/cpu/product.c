@@ -1,0 +1,103 @@
+#include "cpu/product.h"
+
+enum {
+    BLOCK_BYTES = 384 << 10,
+    /* A lone tile reads its panel once, as fast as memory allows, and asks for it this far ahead.
+     */
+    STREAMING_DISTANCE = 4096
+};
+
+typedef struct {
+    const tn_cpu_stream *stream;
+    const tn_product_input *input;
+    const tn_product *product;
+} packing;
+
+static size_t chunk_stride(const tn_product *product) {
+    /* An odd number of rows keeps a row's chunks from all landing in one set of the cache. */
+    return (product->rows | 1) * TN_DEPTH_UNIT;
+}
+
+static void pack_row(const void *context, size_t row, size_t member) {
+    const packing *work = context;
+    const tn_product_input *input = work->input;
+    const tn_product *product = work->product;
+    size_t width = product->weights.depth;
+    const float *source = input->values.values +
+                          (input->picks ? input->picks[row].input_row : row) * input->values.stride;
+    float *values = tn_cpu_scratch(work->stream, member);
+    if (input->norm.gain)
+        product->kernels->normalize(source, width, &input->norm, values);
+    else
+        memcpy(values, source, width * sizeof *values);
+    memset(values + width, 0, (product->depth - width) * sizeof *values);
+
+    void *packed = product->activations + row * TN_DEPTH_UNIT * product->value_bytes;
+    if (product->weights.type != TN_WEIGHTS_F32) {
+        product->row_scales[row] =
+            input->scale *
+            product->kernels->quantize(values, product->depth, packed, chunk_stride(product));
+        return;
+    }
+    for (size_t chunk = 0; chunk < product->depth / TN_DEPTH_UNIT; chunk++)
+        for (size_t i = 0; i < TN_DEPTH_UNIT; i++)
+            ((float *)packed)[chunk * chunk_stride(product) + i] =
+                values[chunk * TN_DEPTH_UNIT + i] * input->scale;
+}
+
+bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn_matrix weights,
+                        size_t most_block_rows, tn_product *product) {
+    *product = (tn_product){
+        .kernels = stream->kernels,
+        .weights = weights,
+        .depth = tn_padded_depth(weights.depth),
+        .panel_bytes = tn_panel_bytes(weights.type, weights.depth),
+        .rows = input->rows,
+        .value_bytes = weights.type == TN_WEIGHTS_F32 ? sizeof(float) : 1,
+    };
+    size_t row_bytes = product->depth * product->value_bytes;
+    size_t fitting = tn_min(most_block_rows, tn_max(BLOCK_BYTES / row_bytes, TN_MAX_TILE_ROWS));
+    product->block_rows = tn_divide_up(input->rows, tn_divide_up(input->rows, fitting));
+    product->blocks = tn_divide_up(input->rows, product->block_rows);
+
+    size_t packed_bytes = (input->rows | 1) * row_bytes;
+    if (!tn_cpu_reserve(stream, &stream->activations, packed_bytes + input->rows * sizeof(float)) ||
+        !tn_cpu_reserve_for_members(stream, product->depth * sizeof(float)))
+        return false;
+    product->activations = stream->activations.data;
+    product->row_scales = (float *)(void *)(product->activations + packed_bytes);
+    tn_cpu_for_rows(stream, input->rows, product->depth, pack_row,
+                    &(packing){stream, input, product});
+    return true;
+}
+
+tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel) {
+    size_t first = block * product->block_rows;
+    size_t end = tn_min(first + product->block_rows, product->rows);
+    size_t tiles = tn_divide_up(end - first, product->kernels->tile_rows);
+    const uint8_t *weights = product->weights.panels + panel * product->panel_bytes;
+    /* Several tiles share the fetching of the next panel, so that memory works while they do. */
+    size_t share = (product->panel_bytes - sizeof(tn_panel_header)) / tiles;
+    return (tn_sweep){
+        .tile = {.panel = weights,
+                 .depth = product->depth,
+                 .chunk_stride = chunk_stride(product),
+                 .prefetch = weights + (tiles == 1 ? STREAMING_DISTANCE : product->panel_bytes),
+                 .prefetch_bytes = share},
+        .first_row = first,
+        .end_row = end,
+        .tiles_left = tiles,
+    };
+}
+
+bool tn_sweep_next(const tn_product *product, tn_sweep *sweep) {
+    if (sweep->tiles_left == 0) return false;
+    tn_tile *tile = &sweep->tile;
+    if (tile->rows > 0) tile->prefetch += tile->prefetch_bytes;
+    sweep->first_row += tile->rows;
+    tile->rows = tn_divide_up(sweep->end_row - sweep->first_row, sweep->tiles_left--);
+    tile->activations =
+        product->activations + sweep->first_row * TN_DEPTH_UNIT * product->value_bytes;
+    tile->row_scales = product->row_scales + sweep->first_row;
+    return true;
+}

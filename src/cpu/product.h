@@ -1,0 +1,51 @@
+/* The matrix product that linear layers and the output layer share: rows are packed once, and then
+ * any member multiplies any block of them by any panel. */
+#ifndef TN_CPU_PRODUCT_H
+#define TN_CPU_PRODUCT_H
+
+#include "cpu/stream.h"
+
+typedef struct {
+    tn_rows values;
+    size_t rows;
+    const tn_prediction_row *picks; /* which rows of `values`; NULL for the first `rows` */
+    tn_norm norm;
+    float scale;
+} tn_product_input;
+
+typedef struct {
+    const tn_kernels *kernels;
+    tn_matrix weights;
+    size_t depth; /* padded */
+    size_t panel_bytes;
+    size_t rows;
+    size_t block_rows, blocks; /* a block's activations fit a core's cache */
+    size_t value_bytes;
+    uint8_t *activations;
+    float *row_scales;
+} tn_product;
+
+/* Normalises and packs the input. It uses the members' scratch, and is false on failure. */
+bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn_matrix weights,
+                        size_t most_block_rows, tn_product *product);
+
+/* Goes through one block of rows against one panel, a tile at a time. */
+typedef struct {
+    tn_tile tile;
+    size_t first_row; /* of the tile, in the whole product */
+    size_t end_row;
+    size_t tiles_left;
+} tn_sweep;
+
+tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel);
+/* Moves to the next tile, or returns false. The caller then sets where the tile's output goes. */
+bool tn_sweep_next(const tn_product *product, tn_sweep *sweep);
+
+static inline void tn_sweep_multiply(const tn_product *product, tn_sweep *sweep, float *output,
+                                     size_t output_stride) {
+    sweep->tile.output = output;
+    sweep->tile.output_stride = output_stride;
+    product->kernels->multiply[product->weights.type](&sweep->tile);
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Kernels are written once with their tile's shape as arguments. Inlining them with constants and
+ * unrolling their loops is what puts the accumulators in registers. */
+#ifndef TN_CPU_VECTOR_COMPILER_H
+#define TN_CPU_VECTOR_COMPILER_H
+
+#if defined(__clang__)
+#define TN_INLINE static inline __attribute__((always_inline))
+#define TN_UNROLL _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__)
+#define TN_INLINE static inline __attribute__((always_inline))
+#define TN_UNROLL _Pragma("GCC unroll 16")
+#else
+#define TN_INLINE static __forceinline
+#define TN_UNROLL
+#endif
+
+#endif

@@ -1,0 +1,91 @@
+/* What happens to a row of activations before a product. */
+#include "cpu/kernels.h"
+
+#include <math.h>
+
+static void normalize(const float *input, size_t width, const tn_norm *norm, float *output) {
+    if (width % ((size_t)2 * LANES) != 0) {
+        tn_portable_kernels.normalize(input, width, norm, output);
+        return;
+    }
+    floats even = f_set(0), odd = even;
+    for (size_t i = 0; norm->shift && i < width; i += (size_t)2 * LANES) {
+        even = f_add(even, f_load(input + i));
+        odd = f_add(odd, f_load(input + i + LANES));
+    }
+    floats mean = f_set(f_total(f_add(even, odd)) / (float)width);
+    even = odd = f_set(0);
+    for (size_t i = 0; i < width; i += (size_t)2 * LANES) {
+        floats a = f_subtract(f_load(input + i), mean);
+        floats b = f_subtract(f_load(input + i + LANES), mean);
+        even = f_fma(a, a, even);
+        odd = f_fma(b, b, odd);
+    }
+    floats inverse = f_set(1 / sqrtf(f_total(f_add(even, odd)) / (float)width + norm->epsilon));
+    const float *gain = norm->gain, *shift = norm->shift;
+    for (size_t i = 0; i < width; i += LANES) {
+        floats value = f_multiply(f_subtract(f_load(input + i), mean), inverse);
+        f_store(output + i, f_fma(value, f_load(gain + i), shift ? f_load(shift + i) : f_set(0)));
+    }
+}
+
+TN_INLINE void butterflies(floats *x, size_t count) {
+    TN_UNROLL
+    for (size_t stage = 0; stage < 3; stage++) {
+        size_t span = (size_t)1 << stage;
+        TN_UNROLL
+        for (size_t i = 0; i < count; i++) {
+            if (span >= count || (i & span)) continue;
+            floats sum = f_add(x[i], x[i + span]);
+            x[i + span] = f_subtract(x[i], x[i + span]);
+            x[i] = sum;
+        }
+    }
+}
+
+/* Rotates a block of 64 * `chunks` values, short of dividing by its root, and updates `peak`. */
+TN_INLINE floats rotate_block(float *block, size_t chunks, floats peak) {
+    enum { CHUNK_VECTORS = TN_DEPTH_UNIT / LANES };
+    for (size_t start = 0; start < chunks * TN_DEPTH_UNIT; start += TN_DEPTH_UNIT) {
+        floats x[CHUNK_VECTORS];
+        TN_UNROLL
+        for (size_t v = 0; v < CHUNK_VECTORS; v++)
+            x[v] = f_hadamard(f_multiply(f_load(block + start + v * LANES),
+                                         f_load(tn_rotation_signs + start + v * LANES)));
+        butterflies(x, CHUNK_VECTORS);
+        TN_UNROLL
+        for (size_t v = 0; v < CHUNK_VECTORS; v++) f_store(block + start + v * LANES, x[v]);
+    }
+    for (size_t i = 0; i < TN_DEPTH_UNIT; i += LANES) {
+        floats x[TN_ROTATION_MAX_BLOCK / TN_DEPTH_UNIT], largest = f_set(0);
+        TN_UNROLL
+        for (size_t chunk = 0; chunk < chunks; chunk++)
+            x[chunk] = f_load(block + chunk * TN_DEPTH_UNIT + i);
+        butterflies(x, chunks);
+        TN_UNROLL
+        for (size_t chunk = 0; chunk < chunks; chunk++) {
+            f_store(block + chunk * TN_DEPTH_UNIT + i, x[chunk]);
+            largest = f_max(f_abs(x[chunk]), largest);
+        }
+        peak = f_max(largest, peak);
+    }
+    return peak;
+}
+
+static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_stride) {
+    size_t block = tn_rotation_block(depth);
+    floats peaks = f_set(0);
+    for (float *start = row; start < row + depth; start += block)
+        peaks = block == 256   ? rotate_block(start, 4, peaks)
+                : block == 128 ? rotate_block(start, 2, peaks)
+                               : rotate_block(start, 1, peaks);
+    float peak = f_peak(peaks);
+    floats inverse = f_set(peak > 1e-30f ? 127 / peak : 0);
+    for (size_t i = 0; i < depth; i += (size_t)4 * LANES) {
+        floats x[4];
+        TN_UNROLL
+        for (size_t v = 0; v < 4; v++) x[v] = f_multiply(f_load(row + i + v * LANES), inverse);
+        f_store_codes(codes + i / TN_DEPTH_UNIT * chunk_stride + i % TN_DEPTH_UNIT, x);
+    }
+    return peak / (127 * sqrtf((float)block));
+}

@@ -1,0 +1,14 @@
+/* The SIMD kernels, written once. An instruction set's file defines TILE_ROWS, includes its vector
+ * vocabulary and then this, and fills its table with VECTOR_KERNELS. */
+#include "cpu/vector/attention.h"
+#include "cpu/vector/epilogue.h"
+#include "cpu/vector/multiply.h"
+#include "cpu/vector/rows.h"
+
+#define VECTOR_KERNELS(level_name)                                                                \
+    {                                                                                             \
+        .name = (level_name), .tile_rows = TILE_ROWS,                                             \
+        .multiply = {multiply_f32, multiply_int8, multiply_int4}, .finish_tile = finish_tile,     \
+        .store_half = store_half, .normalize = normalize, .quantize = quantize, .attend = attend, \
+        .maximum = maximum, .sum_exp = sum_exp,                                                   \
+    }

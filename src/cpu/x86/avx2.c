@@ -1,0 +1,10 @@
+#include "cpu/x86/levels.h"
+
+#ifdef TN_X86
+#define TILE_ROWS 4
+#include "cpu/x86/vectors_256.h"
+
+#include "cpu/vector/table.h"
+
+const tn_kernels tn_avx2_kernels = VECTOR_KERNELS("avx2");
+#endif

@@ -1,0 +1,15 @@
+#ifndef TN_CPU_X86_LEVELS_H
+#define TN_CPU_X86_LEVELS_H
+
+#include "cpu/kernels.h"
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define TN_X86
+
+extern const tn_kernels tn_avx2_kernels, tn_avx2_vnni_kernels;
+extern const tn_kernels tn_avx512_kernels, tn_avx512_vnni_kernels;
+
+const tn_kernels *tn_x86_kernels_at(size_t index);
+#endif
+
+#endif

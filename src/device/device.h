@@ -1,0 +1,73 @@
+/* The one seam between models and hardware: memory, streams and a table of operations. */
+#ifndef TN_DEVICE_DEVICE_H
+#define TN_DEVICE_DEVICE_H
+
+#include "base/scope.h"
+#include "device/operations.h"
+
+typedef struct tn_device tn_device;
+typedef struct tn_stream tn_stream;
+
+/* TN_PANEL rows of a matrix, on the host, each padded with zeros to tn_padded_depth. */
+typedef struct {
+    tn_weight_type type;
+    size_t depth;
+    const void *rows; /* floats, or the codes of device/quantize.h */
+    float scales[TN_PANEL];
+    float bias[TN_PANEL];
+} tn_panel_source;
+
+typedef struct {
+    /* Names the packed layout. A cache made for another name is stale. */
+    const char *layout;
+    size_t (*panel_bytes)(tn_weight_type type, size_t depth);
+    void (*pack_panel)(const tn_panel_source *source, uint8_t *panel);
+
+    void *(*allocate)(tn_device *device, tn_scope *scope, const char *name, size_t size,
+                      tenure_error *error);
+    tenure_status (*create_stream)(tn_device *device, tn_scope *scope, tn_stream **out_stream,
+                                   tenure_error *error);
+    /* Waits for the work that has begun, then joins the device's threads. */
+    void (*close)(tn_device *device);
+    void (*profile)(tn_device *device, tenure_profile_visitor visit, void *user);
+
+    /* Work is enqueued between begin and finish, and the host sees none of its results before
+     * finish returns. A failure skips the rest of the work and is what finish returns. */
+    void (*begin)(tn_stream *stream);
+    tenure_status (*finish)(tn_stream *stream, tenure_error *error);
+    void (*upload)(tn_stream *stream, void *destination, const void *host, size_t size);
+    void (*download)(tn_stream *stream, void *host, const void *source, size_t size);
+    void (*embed)(tn_stream *stream, const tn_embed *operation);
+    void (*normalize)(tn_stream *stream, const tn_normalize *operation);
+    void (*linear)(tn_stream *stream, const tn_linear *operation);
+    void (*attention)(tn_stream *stream, const tn_attention *operation);
+    void (*predict)(tn_stream *stream, const tn_predict *operation);
+} tn_device_table;
+
+/* Thread-safe. An implementation's own state follows these fields. */
+struct tn_device {
+    const tn_device_table *table;
+    const char *name;
+    const char *kernels;
+    uint32_t threads;
+};
+
+/* One thread at a time. */
+struct tn_stream {
+    tn_device *device;
+};
+
+/* Device memory that can be replaced by more. Start with {.owner = scope, .name = "..."}. */
+typedef struct {
+    tn_scope *owner;
+    const char *name;
+    tn_scope *holder;
+    void *address;
+    size_t capacity;
+} tn_device_buffer;
+
+/* Growing discards the contents. On failure the buffer is empty. */
+tenure_status tn_device_buffer_reserve(tn_device *device, tn_device_buffer *buffer, size_t size,
+                                       tenure_error *error);
+
+#endif

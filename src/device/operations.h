@@ -1,0 +1,145 @@
+/* The coarse operations that models are written in. Every pointer is to the device's memory, is
+ * borrowed, and must stay valid until the stream has been finished. Each row's result depends on
+ * that row alone, never on the others or on how the device divides the work. */
+#ifndef TN_DEVICE_OPERATIONS_H
+#define TN_DEVICE_OPERATIONS_H
+
+#include "base/size.h"
+#include "device/types.h"
+
+#include <stdbool.h>
+
+/* Matrices are packed, and their products written, in whole panels of this many outputs. */
+enum { TN_PANEL = 32 };
+
+typedef struct {
+    const uint8_t *panels;
+    uint32_t outputs; /* a multiple of TN_PANEL */
+    uint32_t depth;
+    tn_weight_type type;
+} tn_matrix;
+
+/* Rows of activations. The stride is a multiple of TN_PANEL. */
+typedef struct {
+    float *values;
+    size_t stride;
+} tn_rows;
+
+/* Without a gain, nothing is done; without a shift, it is an RMS norm. */
+typedef struct {
+    const float *gain;
+    const float *shift;
+    float epsilon;
+} tn_norm;
+
+/* A slot holds one token's keys and values, for each layer at some offset. Attention follows lists
+ * of slots, so appending a token or reordering beams copies nothing. */
+typedef struct {
+    uint8_t *const *addresses;
+    size_t offset; /* bytes */
+    bool half;     /* f16 rather than f32 */
+} tn_slots;
+
+#define TN_NO_EMBEDDING UINT32_MAX
+
+typedef struct {
+    uint32_t token; /* or TN_NO_EMBEDDING, for zeros */
+    uint32_t position;
+} tn_placed_token;
+
+/* output = table[token] * scale + positions[position] */
+typedef struct {
+    tn_matrix table;
+    const tn_placed_token *tokens;
+    size_t rows;
+    float scale;
+    const float *positions; /* [position][table.depth], or NULL */
+    tn_rows output;
+} tn_embed;
+
+typedef struct {
+    tn_rows values;
+    size_t rows;
+    size_t width;
+    tn_norm norm;
+} tn_normalize;
+
+/* output = activation(weights * norm(input) + bias) */
+typedef struct {
+    tn_rows input;
+    size_t rows;
+    tn_norm norm;
+    tn_matrix weights;
+    tn_activation activation;
+    bool gated;      /* a panel's activated first half is multiplied by its second half */
+    bool accumulate; /* add to the output: a residual connection */
+    tn_rows output;
+    /* With `slots`, outputs from `first_stored` on go to each row's slot instead. */
+    tn_slots slots;
+    size_t first_stored;
+} tn_linear;
+
+/* Consecutive rows that attend to the same consecutive entries of the slot list. */
+typedef struct {
+    uint32_t first_row, rows;
+    uint32_t first_key, keys;
+    uint32_t position; /* of the first row; key i has position i */
+} tn_attention_group;
+
+typedef struct {
+    tn_rows queries;
+    const tn_attention_group *groups;
+    size_t group_count;
+    size_t most_keys;
+    tn_slots slots; /* each has heads * head_size keys, then as many values */
+    size_t heads;
+    size_t head_size;
+    float scale;
+    const float *bias; /* NULL, or [heads][2 * bias_span], at bias_span + key - query */
+    size_t bias_span;
+    tn_rows output;
+} tn_attention;
+
+typedef enum {
+    TN_MARK_REMOVE = 0,  /* out of the softmax */
+    TN_MARK_HIDE = 1,    /* in the softmax, but not a candidate */
+    TN_MARK_PENALIZE = 2 /* its logit is made worse by the row's penalty */
+} tn_mark_action;
+
+typedef struct {
+    uint32_t token; /* at most once in a row's marks */
+    uint32_t action;
+} tn_mark;
+
+#define TN_NO_LOGITS UINT32_MAX
+
+typedef struct {
+    uint32_t input_row;
+    uint32_t first_mark, marks;
+    uint32_t logits_row; /* where to keep all of its logits, or TN_NO_LOGITS */
+    float penalty;
+} tn_prediction_row;
+
+typedef struct {
+    float score; /* -INFINITY where there are too few */
+    uint32_t token;
+} tn_candidate;
+
+/* The output layer, its log-softmax and its top k in one pass. */
+typedef struct {
+    tn_rows input;
+    tn_norm norm;
+    float input_scale;
+    tn_matrix weights;
+    size_t vocabulary;
+    const tn_prediction_row *plan;
+    size_t rows;
+    const tn_mark *marks;
+    size_t k;
+    tn_candidate *candidates; /* [rows][k] log-probabilities: the best first, then the lower id */
+    float *mark_scores;       /* the log-probability of each mark's token */
+    float *normalizers;       /* [rows]: a logit less this is its log-probability */
+    float *logits;            /* [][weights.outputs], -INFINITY where removed or hidden */
+} tn_predict;
+
+#endif

@@ -1,0 +1,177 @@
+#include "runtime/runtime.h"
+
+#include "base/team.h"
+#include "cpu/cpu.h"
+#include "runtime/arguments.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static tenure_status check_options(const tenure_runtime_options *options, tenure_error *error) {
+    if (options->allocator && (!options->allocator->allocate || !options->allocator->release))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "an allocator needs both of its functions");
+    if (options->threads > TN_MAX_THREADS)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "%u threads is past the limit of %d",
+                       options->threads, TN_MAX_THREADS);
+    if (options->device && strcmp(options->device, "cpu") != 0)
+        return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                       "this build has no device \"%.40s\"; it runs on \"cpu\"", options->device);
+    return TENURE_OK;
+}
+
+static tenure_status start_device(tenure_runtime *runtime, const tenure_runtime_options *options,
+                                  tenure_error *error) {
+    uint32_t threads = options->threads ? options->threads
+                                        : (uint32_t)tn_min(tn_os_usable_cores(), TN_MAX_THREADS);
+    TN_TRY(tn_scope_create_root(&runtime->heap, "runtime", &runtime->scope, error));
+    return tn_cpu_create(runtime->scope, options->kernels, threads, options->profile != 0,
+                         &runtime->device, error);
+}
+
+tenure_status tenure_runtime_create(const tenure_runtime_options *options,
+                                    tenure_runtime **out_runtime, tenure_error *error) {
+    TN_REQUIRE(out_runtime, error);
+    *out_runtime = NULL;
+    tenure_runtime_options chosen = {0};
+    TN_TRY(tn_import_struct(&chosen, sizeof chosen, options, "tenure_runtime_options", error));
+    TN_TRY(check_options(&chosen, error));
+
+    /* The one allocation outside a scope, since it holds the heap that scopes draw on. */
+    tn_heap heap;
+    tn_heap_init(&heap, chosen.allocator);
+    tenure_runtime *runtime =
+        heap.allocator.allocate(heap.allocator.user, sizeof *runtime, _Alignof(tenure_runtime));
+    if (!runtime) return tn_fail(error, TENURE_ERROR_MEMORY, "out of memory for the runtime");
+    *runtime = (tenure_runtime){.references = 1, .log = chosen.log, .log_user = chosen.log_user};
+    tn_heap_init(&runtime->heap, chosen.allocator);
+    tn_mutex_init(&runtime->callbacks_mutex);
+    tn_mutex_init(&runtime->tenants_mutex);
+
+    tenure_status status = start_device(runtime, &chosen, error);
+    if (status == TENURE_OK)
+        *out_runtime = runtime;
+    else
+        tn_runtime_release(runtime);
+    return status;
+}
+
+tenure_status tenure_runtime_destroy(tenure_runtime **runtime) {
+    if (!runtime || !*runtime) return TENURE_OK;
+    tenure_runtime *self = *runtime;
+    TN_TRY(tn_runtime_check_outside_callback(self, NULL));
+    *runtime = NULL;
+
+    tn_mutex_lock(&self->tenants_mutex);
+    atomic_store(&self->closed, true);
+    for (; self->tenants; self->tenants = self->tenants->next) self->tenants->stop(self->tenants);
+    tn_mutex_unlock(&self->tenants_mutex);
+    self->device->table->close(self->device);
+    tn_runtime_release(self);
+    return TENURE_OK;
+}
+
+void tn_runtime_retain(tenure_runtime *runtime) {
+    atomic_fetch_add(&runtime->references, 1);
+}
+
+void tn_runtime_release(tenure_runtime *runtime) {
+    if (atomic_fetch_sub(&runtime->references, 1) > 1) return;
+    tn_scope_destroy(&runtime->scope);
+    tn_mutex_destroy(&runtime->tenants_mutex);
+    tn_mutex_destroy(&runtime->callbacks_mutex);
+    tenure_allocator allocator = runtime->heap.allocator;
+    allocator.release(allocator.user, runtime, sizeof *runtime);
+}
+
+tenure_status tn_runtime_check_open(const tenure_runtime *runtime, tenure_error *error) {
+    if (!atomic_load(&runtime->closed)) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_CLOSED, "the runtime has been closed");
+}
+
+tenure_status tenure_runtime_describe(const tenure_runtime *runtime, tenure_runtime_info *info,
+                                      tenure_error *error) {
+    TN_REQUIRE(runtime, error);
+    tenure_runtime_info ours = {
+        .device = runtime->device->name,
+        .kernels = runtime->device->kernels,
+        .allocated_bytes = atomic_load(&runtime->heap.bytes) + sizeof *runtime,
+        .threads = runtime->device->threads,
+    };
+    return tn_export_struct(info, &ours, sizeof ours, "tenure_runtime_info", error);
+}
+
+tenure_status tenure_runtime_profile(tenure_runtime *runtime, tenure_profile_visitor visit,
+                                     void *user, tenure_error *error) {
+    TN_REQUIRE(runtime, error);
+    TN_REQUIRE(visit, error);
+    tn_callback_frame frame;
+    tn_callback_enter(runtime, &frame);
+    runtime->device->table->profile(runtime->device, visit, user);
+    tn_callback_leave(runtime, &frame);
+    return TENURE_OK;
+}
+
+void tn_runtime_log(tenure_runtime *runtime, tenure_log_level level, const char *format, ...) {
+    if (!runtime->log) return;
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    tn_callback_frame frame;
+    tn_callback_enter(runtime, &frame);
+    runtime->log(runtime->log_user, level, message);
+    tn_callback_leave(runtime, &frame);
+}
+
+void tn_callback_enter(tenure_runtime *runtime, tn_callback_frame *frame) {
+    tn_mutex_lock(&runtime->callbacks_mutex);
+    *frame = (tn_callback_frame){runtime->callbacks, tn_thread_id()};
+    runtime->callbacks = frame;
+    tn_mutex_unlock(&runtime->callbacks_mutex);
+}
+
+void tn_callback_leave(tenure_runtime *runtime, tn_callback_frame *frame) {
+    tn_mutex_lock(&runtime->callbacks_mutex);
+    tn_callback_frame **link = &runtime->callbacks;
+    while (*link != frame) link = &(*link)->next;
+    *link = frame->next;
+    tn_mutex_unlock(&runtime->callbacks_mutex);
+}
+
+tenure_status tn_runtime_check_outside_callback(tenure_runtime *runtime, tenure_error *error) {
+    tn_mutex_lock(&runtime->callbacks_mutex);
+    const tn_callback_frame *frame = runtime->callbacks;
+    while (frame && frame->thread != tn_thread_id()) frame = frame->next;
+    tn_mutex_unlock(&runtime->callbacks_mutex);
+    if (!frame) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_IN_CALLBACK, "this call cannot be made inside a callback");
+}
+
+tenure_status tn_runtime_admit(tenure_runtime *runtime, tn_tenant *tenant,
+                               tenure_status (*start)(tn_tenant *tenant, tenure_error *error),
+                               tenure_error *error) {
+    /* The mutex may be held by a thread that is waiting for this very callback to return. */
+    TN_TRY(tn_runtime_check_outside_callback(runtime, error));
+    tn_mutex_lock(&runtime->tenants_mutex);
+    tenure_status status = tn_runtime_check_open(runtime, error);
+    if (status == TENURE_OK) status = start(tenant, error);
+    if (status == TENURE_OK) {
+        tenant->next = runtime->tenants;
+        runtime->tenants = tenant;
+    }
+    tn_mutex_unlock(&runtime->tenants_mutex);
+    return status;
+}
+
+void tn_runtime_evict(tenure_runtime *runtime, tn_tenant *tenant) {
+    tn_mutex_lock(&runtime->tenants_mutex);
+    tn_tenant **link = &runtime->tenants;
+    while (*link && *link != tenant) link = &(*link)->next;
+    if (*link) {
+        *link = tenant->next;
+        tenant->stop(tenant);
+    }
+    tn_mutex_unlock(&runtime->tenants_mutex);
+}

@@ -1,0 +1,53 @@
+/* The runtime from the inside: what its models, workers and jobs share. */
+#ifndef TN_RUNTIME_RUNTIME_H
+#define TN_RUNTIME_RUNTIME_H
+
+#include "device/device.h"
+#include "os/os.h"
+
+/* Marks the calling thread as being inside a user's callback. It lives on that thread's stack. */
+typedef struct tn_callback_frame {
+    struct tn_callback_frame *next;
+    uintptr_t thread;
+} tn_callback_frame;
+
+/* Something with a thread of its own, which must stop when the runtime is destroyed. */
+typedef struct tn_tenant {
+    struct tn_tenant *next;
+    void (*stop)(struct tn_tenant *tenant);
+} tn_tenant;
+
+struct tenure_runtime {
+    tn_heap heap;
+    tn_scope *scope;
+    tn_device *device;
+    atomic_uint references; /* the handle, and each model */
+    atomic_bool closed;
+    void (*log)(void *user, tenure_log_level level, const char *message);
+    void *log_user;
+    tn_mutex callbacks_mutex;
+    tn_callback_frame *callbacks;
+    tn_mutex tenants_mutex; /* held while one is stopped */
+    tn_tenant *tenants;
+};
+
+void tn_runtime_retain(tenure_runtime *runtime);
+void tn_runtime_release(tenure_runtime *runtime);
+tenure_status tn_runtime_check_open(const tenure_runtime *runtime, tenure_error *error);
+
+void tn_runtime_log(tenure_runtime *runtime, tenure_log_level level, const char *format, ...)
+    TN_PRINTF(3);
+
+void tn_callback_enter(tenure_runtime *runtime, tn_callback_frame *frame);
+void tn_callback_leave(tenure_runtime *runtime, tn_callback_frame *frame);
+/* Fails with TENURE_ERROR_IN_CALLBACK if this thread is inside one. */
+tenure_status tn_runtime_check_outside_callback(tenure_runtime *runtime, tenure_error *error);
+
+/* Runs `start` and, if that succeeds, registers the tenant, unless the runtime is closed. */
+tenure_status tn_runtime_admit(tenure_runtime *runtime, tn_tenant *tenant,
+                               tenure_status (*start)(tn_tenant *tenant, tenure_error *error),
+                               tenure_error *error);
+/* Stops the tenant, unless the runtime already has. */
+void tn_runtime_evict(tenure_runtime *runtime, tn_tenant *tenant);
+
+#endif
