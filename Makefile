@@ -1,0 +1,88 @@
+# A thin front for CMake. docs/testing.md describes the targets.
+BUILD ?= build
+VENV ?= .venv
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*/*_fuzz.c)))
+
+MEMORY_CHECKS = address,undefined
+PYTHON = $(VENV)/bin/python
+PYTEST = $(PYTHON) -m pytest $(PYTEST_ARGS)
+C_FILES = $(shell find $(wildcard include src cli examples bench tests) -name '*.[ch]')
+export TENURE_PROGRAM ?= $(abspath $(BUILD))/tenure
+MAKEFLAGS += --no-print-directory
+
+# Each takes a build folder, then options for CMake.
+configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_ARGS) $(2)
+compile = cmake --build $(1) --parallel $(JOBS) $(2)
+run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+.PHONY: all setup demo test test-models lint format sanitize fuzz bench venv clean
+.NOTPARALLEL:
+
+all:
+	@$(call configure,$(BUILD)) || { echo "'make setup' installs what the build needs." >&2; exit 1; }
+	$(call compile,$(BUILD),--target tenure tenure_shared tenure_static)
+
+setup:
+	@scripts/install-packages build
+
+venv:
+	@scripts/install-packages build test
+	@scripts/make-venv $(VENV)
+
+demo: setup all
+	printf '%s\n' 'The house is wonderful.' 'I would like to book a table for two people.' \
+	  'The weather is nice today, so we are going to the park.' | \
+	  $(BUILD)/tenure translate -m google-t5/t5-small -f en -t de --verbose
+
+test: venv
+	$(call configure,$(BUILD),-DTENURE_TESTS=ON)
+	$(call compile,$(BUILD))
+	$(call run_ctest,$(BUILD))
+	$(PYTEST) tests/cli tests/peers
+
+test-models: venv all
+	$(PYTEST) tests/real
+
+bench: venv all
+	$(PYTHON) bench/run.py $(BENCH_ARGS)
+
+lint: venv
+	@scripts/install-packages lint fuzz
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+	$(call configure,$(BUILD)/warnings,-DTENURE_WERROR=ON)
+	$(call compile,$(BUILD)/warnings)
+	$(call configure,$(BUILD)/tidy,-DCMAKE_C_COMPILER=clang -DTENURE_TESTS=ON -DTENURE_FUZZ=ON)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	  xargs -t -n 1 -P $(JOBS) clang-tidy --quiet -p $(BUILD)/tidy
+
+format: venv
+	@scripts/install-packages lint
+	@clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format
+
+# A sanitiser's report must not pass for the program's own exit status of 1.
+sanitize: export ASAN_OPTIONS = exitcode=99
+sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
+sanitize: venv
+	$(call configure,$(BUILD)/address,-DTENURE_TESTS=ON -DTENURE_SANITIZE=$(MEMORY_CHECKS))
+	$(call compile,$(BUILD)/address)
+	$(call run_ctest,$(BUILD)/address)
+	TENURE_PROGRAM=$(abspath $(BUILD))/address/tenure $(PYTEST) tests/cli -m 'not release'
+	$(call configure,$(BUILD)/thread,-DTENURE_TESTS=ON -DTENURE_SANITIZE=thread)
+	$(call compile,$(BUILD)/thread)
+	$(call run_ctest,$(BUILD)/thread)
+
+fuzz:
+	@scripts/install-packages build fuzz
+	$(call configure,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DTENURE_FUZZ=ON \
+	  -DTENURE_SANITIZE=$(MEMORY_CHECKS))
+	$(call compile,$(BUILD)/fuzz,--target $(FUZZERS))
+	@printf '%s\n' $(FUZZERS) | xargs -n 1 -P $(JOBS) scripts/run-fuzzer $(BUILD)/fuzz $(FUZZ_SECONDS)
+
+clean:
+	rm -rf $(BUILD)
