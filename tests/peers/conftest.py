@@ -1,7 +1,10 @@
 """Comparisons with transformers, CTranslate2 and SentencePiece on small checkpoints."""
 
 import pytest
-from harness import Tenure
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Tenure  # noqa: E402
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -51,6 +52,9 @@ class Tenure:
         self.scratch = Path(scratch)
         self.environment = {**os.environ, "TENURE_CACHE": str(self.scratch / "cache")}
 
+    def remove_cache(self):
+        shutil.rmtree(self.environment["TENURE_CACHE"], ignore_errors=True)
+
     def run(self, *arguments, lines=(), check=True):
         """Returns the CompletedProcess, with its output as text."""
         result = subprocess.run(
@@ -86,3 +90,21 @@ class Tenure:
     def tokenize(self, model, lines, **options):
         output = self.run("tokenize", "-m", model, *flags(options), lines=lines).stdout
         return [[int(word) for word in line.split()] for line in split_lines(output)]
+
+
+def hypotheses(result):
+    """A result of --json and its alternatives, from best to worst."""
+    return [result, *result.get("alternatives", [])]
+
+
+def assert_same(results, expected, scores=True):
+    """Each result has the reference's hypotheses: equal tokens, and scores within 1e-3."""
+    for line, (result, wanted) in enumerate(zip(results, expected, strict=True), 1):
+        found = hypotheses(result)
+        assert [h["tokens"] for h in found] == [h["tokens"] for h in wanted], f"line {line}"
+        if scores:
+            close = pytest.approx([h["score"] for h in wanted], abs=1e-3)
+            assert [h["score"] for h in found] == close, f"line {line}"
+        if scores and "token_scores" in wanted[0]:  # the program gives them for the best only
+            close = pytest.approx(wanted[0]["token_scores"], abs=1e-3)
+            assert result["token_scores"] == close, f"line {line}"

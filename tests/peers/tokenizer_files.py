@@ -9,6 +9,7 @@ import sentencepiece
 import tokenizers
 import transformers
 from transformers.convert_slow_tokenizer import import_protobuf
+from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 
 # Instead of NFKC, whose table alone takes 230 KB.
 NORMALISATION = {
@@ -53,7 +54,7 @@ def train(path, text, size, kind, **options):
         )
     proto = import_protobuf().ModelProto()
     proto.ParseFromString(model.getvalue())
-    proto.normalizer_spec.ClearField("normalization_rule_tsv")  # a path on this machine
+    proto.normalizer_spec.ClearField("normalization_rule_tsv")  # the scratch file's path
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(proto.SerializeToString())
     return [piece.piece for piece in proto.pieces]
@@ -102,7 +103,9 @@ def m2m100(folder, text, size):
     # Another order than SentencePiece's, as in the published model.
     pieces = ["<s>", "<pad>", "</s>", "<unk>", *sorted(pieces[3:])]
     vocabulary = write_vocabulary(folder / "vocab.json", pieces)
-    return saved(transformers.M2M100Tokenizer(vocabulary, str(path)), folder)
+    tags = [f"__{code}__" for code in FAIRSEQ_LANGUAGE_CODES["m2m100"]]
+    tokenizer = transformers.M2M100Tokenizer(vocabulary, str(path), additional_special_tokens=tags)
+    return saved(tokenizer, folder)
 
 
 def marian(folder, source_text, target_text, size, tags=(), separate=False):
@@ -154,4 +157,4 @@ def mbart(folder, text, size, fifty):
     path = folder / "sentencepiece.bpe.model"
     train(path, text, size, "unigram")  # Unigram, in spite of the published name
     kind = transformers.MBart50TokenizerFast if fifty else transformers.MBartTokenizerFast
-    return saved(kind(str(path)), folder)
+    return saved(kind(str(path), bos_token="<s>"), folder)

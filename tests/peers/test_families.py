@@ -1,0 +1,135 @@
+"""Every family's arithmetic and special tokens, against transformers and CTranslate2.
+
+A random model's best token proves little, so these compare log-probabilities at every step.
+"""
+
+import pytest
+import reference
+import seeded
+from ct2_reference import Converted
+from harness import assert_same
+
+LENGTH = 14
+TOLERANCE = 1e-3
+
+
+def sample(language):
+    """Short and long lines; the last passes the largest distance that T5's buckets tell apart."""
+    lines = seeded.text(language)
+    long = " ".join(" ".join(lines[10:50]).split()[:90])
+    return [*lines[:6], lines[7].split()[0], long]
+
+
+@pytest.fixture(scope="module", params=seeded.VARIANTS)
+def checkpoint(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    seeded.write(folder, seeded.VARIANTS[request.param])
+    return seeded.Checkpoint(folder, seeded.VARIANTS[request.param])
+
+
+@pytest.fixture(scope="module")
+def converted(checkpoint, tmp_path_factory):
+    if getattr(checkpoint.tokenizer, "separate_vocabs", False):
+        pytest.skip("CTranslate2's converter writes the source vocabulary for both sides")
+    return Converted(checkpoint.folder, tmp_path_factory.mktemp("converted"))
+
+
+@pytest.fixture
+def sources(checkpoint):
+    return [checkpoint.source_ids(line) for line in sample("en")]
+
+
+@pytest.fixture
+def targets(checkpoint):
+    return [checkpoint.target_ids(line) for line in sample("de")]
+
+
+def assert_scores(checkpoint, results, targets, expected):
+    forced = len(checkpoint.first)
+    for result, tokens, scores in zip(results, targets, expected, strict=True):
+        assert result["tokens"] == tokens
+        assert result["token_scores"][forced:] == pytest.approx(scores[forced:], abs=TOLERANCE)
+
+
+def test_the_checkpoint_is_sensitive_to_its_source(checkpoint, sources, targets):
+    """Otherwise agreement within the tolerance would say nothing about the encoder."""
+    changed = list(sources[1])
+    changed[-4], changed[-3] = changed[-3], changed[-4]
+    before, after = (
+        reference.token_scores(checkpoint.model, ids, targets[1], checkpoint.start)
+        for ids in (sources[1], changed)
+    )
+    assert max(abs(a - b) for a, b in zip(before, after, strict=True)) > 20 * TOLERANCE
+
+
+def test_source_ids(tenure, checkpoint, sources):
+    assert tenure.tokenize(checkpoint.folder, sample("en"), **checkpoint.languages) == sources
+
+
+@pytest.mark.parametrize("kernels", [None, "portable"])
+def test_scoring_matches_transformers(tenure, checkpoint, sources, targets, kernels):
+    expected = [
+        reference.token_scores(checkpoint.model, source, target, checkpoint.start)
+        for source, target in zip(sources, targets, strict=True)
+    ]
+    results = tenure.score(
+        checkpoint.folder, sample("en"), sample("de"), kernels=kernels, **checkpoint.languages
+    )
+    assert_scores(checkpoint, results, targets, expected)
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_generation_matches_transformers(tenure, checkpoint, sources, beam):
+    expected = reference.generate(
+        checkpoint.model,
+        sources,
+        num_beams=beam,
+        num_return_sequences=beam,
+        max_new_tokens=LENGTH,
+        **checkpoint.generation_options(),
+    )
+    results = tenure.translate(
+        checkpoint.folder,
+        sample("en"),
+        beam=beam,
+        n_best=beam,
+        max_length=LENGTH,
+        **checkpoint.languages,
+    )
+    assert_same(results, expected)
+
+
+def test_scoring_matches_ctranslate2(tenure, checkpoint, converted, sources, targets):
+    start = [checkpoint.start] if checkpoint.start else []
+    expected = converted.token_scores(sources, [start + tokens for tokens in targets])
+    results = tenure.score(converted.folder, sample("en"), sample("de"), **checkpoint.languages)
+    assert_scores(checkpoint, results, targets, expected)
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_generation_matches_ctranslate2(tenure, checkpoint, converted, sources, beam):
+    prefix = [checkpoint.start] if checkpoint.start else checkpoint.first
+    if not checkpoint.languages:
+        prefix = []  # a converted folder does not record BART's forced first token
+    expected = converted.generate(
+        sources,
+        [prefix] * len(sources),
+        beam_size=beam,
+        num_hypotheses=beam,
+        max_decoding_length=LENGTH,
+    )
+    results = tenure.translate(
+        converted.folder,
+        sample("en"),
+        beam=beam,
+        n_best=beam,
+        max_length=LENGTH,
+        **checkpoint.languages,
+    )
+    assert_same(results, expected)
+
+
+def test_int8_does_not_depend_on_batch_or_threads(tenure, checkpoint):
+    options = {"precision": "int8", "beam": 3, "max_length": LENGTH, **checkpoint.languages}
+    alone = tenure.translate(checkpoint.folder, sample("en"), batch=1, threads=1, **options)
+    assert tenure.translate(checkpoint.folder, sample("en"), batch=5, threads=3, **options) == alone
