@@ -17,8 +17,8 @@ import transformers
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "peers"))
 
-import reference  # noqa: E402
-from harness import ntrex  # noqa: E402
+import reference
+from harness import ntrex
 
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 CACHE = Path(os.environ.get("TENURE_TEST_CACHE", USER_CACHE / "tenure-tests"))
