@@ -1,0 +1,61 @@
+"""An engine in a process of its own, which sleeps between requests."""
+
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from engine import Search, Setup
+
+Json = dict[str, Any]
+TUNING_PREFIXES = ("CT2_", "OMP_", "MKL_", "ONEDNN_", "DNNL_")
+
+
+@dataclasses.dataclass(frozen=True)
+class Contender:
+    setup: Setup
+    environment: tuple[tuple[str, str], ...] = ()
+
+
+class Process:
+    def __init__(self, contender: Contender) -> None:
+        self.name = contender.setup.engine
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(TUNING_PREFIXES)}
+        script = Path(__file__).with_name("child.py")
+        self.child = subprocess.Popen(
+            [sys.executable, script, json.dumps(contender.setup._asdict())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=inherited | dict(contender.environment),
+        )
+        self.opened = self.receive()
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.child.terminate()
+        self.child.communicate()
+
+    def receive(self) -> Json:
+        assert self.child.stdout
+        line = self.child.stdout.readline()
+        if not line:
+            raise SystemExit(f"the {self.name} process ended with status {self.child.wait()}")
+        return dict(json.loads(line))
+
+    def ask(self, **request: object) -> Json:
+        assert self.child.stdin
+        print(json.dumps(request), file=self.child.stdin, flush=True)
+        return self.receive()
+
+    def translate(self, texts: list[str], search: Search) -> Json:
+        """seconds, texts, tokens, and the process's peak_mb so far."""
+        return self.ask(texts=texts, search=search)
+
+    def score(self, texts: list[str], translations: list[str], target: str) -> list[list[float]]:
+        return list(self.ask(texts=texts, translations=translations, target=target)["scores"])

@@ -1,0 +1,153 @@
+"""Turns the results into the tables and the chart of docs/performance.md."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from chart import chart
+from process import Json
+from targets import mean_ratio, ratios, targets
+
+START, END = "<!-- bench:start -->", "<!-- bench:end -->"
+ROLES = ("large", "small", "shape")
+ABOUT_TARGETS = (
+    "On the large model unless another is named. Speed, opening, memory and token error are"
+    " ratios to CTranslate2; for opening and memory, to the better of its two settings."
+)
+ENGINES = {
+    "ctranslate2": "CTranslate2, fastest settings",
+    "ctranslate2_default": "CTranslate2, defaults",
+    "tenure": "Tenure",
+    "fast": "Tenure `--fast`",
+}
+
+
+def table(heading: list[str], rows: list[list[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def speed(section: Json) -> list[str]:
+    workloads, limits = section["workloads"], section["limits"]
+    rows, settings = [], {}
+    for index, (name, row) in enumerate(workloads.items()):
+        cells = [name, str(row["sentences"]), f"{row['ctranslate2']['tokens_per_s']:,.0f}"]
+        for ours in ("tenure", "fast"):
+            cells += [f"{row[ours]['tokens_per_s']:,.0f}", f"{ratios(workloads, ours)[index]:.2f}x"]
+        cells.append(", ".join(f"{row[e]['over_floor']:.2f}" for e in ("ctranslate2", "tenure")))
+        rows.append(cells)
+        settings[name] = "{back_end} x {replicas}".format(**row["settings"])
+    default, fast = (f"**{mean_ratio(workloads, ours):.2f}x**" for ours in ("tenure", "fast"))
+    rows.append(["Geometric mean", "", "", "", default, "", fast, ""])
+    heading = ["Tokens/s", "Sentences", "CTranslate2", "Tenure", "Ratio", "`--fast`", "Ratio"]
+    first = next(iter(workloads.values()))
+    note = (
+        f"Medians of {len(first['tenure']['rounds'])} rounds. Tenure {first['tenure']['version']}."
+        f" CTranslate2 {first['ctranslate2']['version']}, back end x replicas by row:"
+        f" {', '.join(settings.values())}. The floor is from {limits['read_gb_per_s']:.0f} GB/s"
+        f" and {limits['int8_gmac_per_s']:.0f} int8 GMAC/s."
+    )
+    return [table([*heading, "Time over the floor (CTranslate2, Tenure)"], rows), note]
+
+
+def speed_avx2(section: Json) -> list[str]:
+    return ["With both engines held to AVX2:", *speed(section)]
+
+
+def start(section: Json) -> list[str]:
+    rows = [
+        [label, *(f"{section[name][key] * 1000:,.1f}" for key in ("open_s", "first_s"))]
+        for name, label in ENGINES.items()
+    ]
+    return [table(["Start, warm caches", "Open, ms", "To the first translation, ms"], rows)]
+
+
+def memory(section: Json) -> list[str]:
+    keys = ("peak_mb", "interpreter_mb", "imported_mb")
+    rows = [[label, *(f"{section[n][key]:,.0f}" for key in keys)] for n, label in ENGINES.items()]
+    return [table(["Batch 32, beam 4", "Peak MB", "Of which Python", "With imports"], rows)]
+
+
+def chrf(section: Json) -> list[str]:
+    def interval(key: str) -> str:
+        return "{value:+.2f} ({low:+.2f} to {high:+.2f})".format(**section[key])
+
+    scores = {name: f"{score:.2f}" for name, score in section["scores"].items()}
+    rows = [
+        ["CTranslate2 int8", scores["ctranslate2"], ""],
+        ["Tenure int8", scores["tenure"], interval("tenure_minus_ctranslate2")],
+        [ENGINES["fast"], scores["fast"], interval("fast_minus_tenure")],
+    ]
+    what = f"{section['sentences']:,} sentences, English to {', '.join(section['languages'])}"
+    return [table([what, "chrF", "Less the row above (95% paired bootstrap)"], rows)]
+
+
+def error(section: Json) -> list[str]:
+    sentence = (
+        "Scoring the f32 output ({sentences} sentences, {tokens:,} tokens), the mean absolute error"
+        " of a token's log-probability at int8 is {ctranslate2:.4f} for CTranslate2 and"
+        " {tenure:.4f} for Tenure."
+    )
+    return [sentence.format(**section)]
+
+
+def threads(section: Json) -> list[str]:
+    rows = [
+        [name, *(f"{row[count]['tokens_per_s']:,.0f}" for count in ("one", "all", "crowded"))]
+        for name, row in section.items()
+    ]
+    return [table(["Tenure, tokens/s", "One thread", "One a core", "Four a core"], rows)]
+
+
+def streaming(section: Json) -> list[str]:
+    rows = [
+        [f"{run['lines']:,} lines", f"{run['seconds']:.1f}", f"{run['peak_mb']:,.0f}"]
+        for run in section.values()
+    ]
+    return [table(["A file through `tenure translate`", "Seconds", "Peak MB"], rows)]
+
+
+WRITERS: dict[str, Callable[[Json], list[str]]] = {
+    "speed": speed,
+    "avx2": speed_avx2,
+    "start": start,
+    "memory": memory,
+    "chrf": chrf,
+    "error": error,
+    "threads": threads,
+    "streaming": streaming,
+}
+
+
+def markdown(results: Json) -> str:
+    run = results["run"]
+    parts = [f"Measured on {run['threads']} cores of {run['cpu']}."]
+    if run["scale"] != 1:
+        parts.append(f"**A trial run, with {run['scale']} of the usual sentences.**")
+    parts += [
+        "### Targets",
+        ABOUT_TARGETS,
+        table(["", "Target", "Measured", ""], [target.row(results) for target in targets(results)]),
+    ]
+    for role in (role for role in ROLES if role in results):
+        label = "32 tokens in and 32 out" if role == "shape" else f"the {role} model"
+        parts.append(f"### {results[role]['name']}: {label}")
+        for section, write in WRITERS.items():
+            parts += write(results[role][section]) if section in results[role] else []
+    return "\n\n".join(parts)
+
+
+def publish(results: Json, page: Path) -> None:
+    """Rewrites the page between its markers, and the chart beside it."""
+    before, opened, rest = page.read_text(encoding="utf-8").partition(START)
+    _, closed, after = rest.partition(END)
+    if not (opened and closed):
+        raise SystemExit(f"{page} needs the lines {START} and {END}")
+    body = markdown(results)
+    timed = [results[role] for role in ROLES if "speed" in results.get(role, {})]
+    if timed:
+        picture = page.with_suffix(".svg")
+        title = "Tokens/s relative to CTranslate2, on {threads} cores of {cpu}"
+        rows = {model["name"]: model["speed"]["workloads"] for model in timed}
+        picture.write_text(chart(rows, title.format(**results["run"])), encoding="utf-8")
+        body = f"![Speed relative to CTranslate2]({picture.name})\n\n{body}"
+    page.write_text(f"{before}{START}\n{body}\n{END}{after}", encoding="utf-8")

@@ -1,0 +1,139 @@
+"""The sections that measure time and memory."""
+
+import contextlib
+import json
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import workloads
+from contenders import Bench, progress
+from process import Contender, Json, Process
+from workloads import BATCHED, BATCHED_BEAM, SINGLE, WORKLOADS, Workload
+
+
+def alternate(
+    bench: Bench, workload: Workload, contenders: dict[str, Contender], share: float = 1
+) -> Json:
+    """Each round times every contender once, starting from another one each time."""
+    texts = workload.texts(bench.model, bench.scale * share)
+    runs: dict[str, list[Json]] = {name: [] for name in contenders}
+    with contextlib.ExitStack() as stack:
+        processes = [(name, stack.enter_context(Process(c))) for name, c in contenders.items()]
+        for _, process in processes:
+            bench.warm(process, workload)
+        for _ in range(bench.rounds):
+            for name, process in processes:
+                runs[name].append(process.translate(texts, workload.search(bench.model)))
+            processes.append(processes.pop(0))
+    found: Json = {}
+    for name, process in processes:
+        rates = [run["tokens"] / run["seconds"] for run in runs[name]]
+        found[name] = {
+            "tokens_per_s": statistics.median(rates),
+            "rounds": rates,
+            "tokens": runs[name][0]["tokens"],
+            "version": process.opened["version"],
+        }
+    medians = (f"{name} {found[name]['tokens_per_s']:.0f}" for name in contenders)
+    progress(f"{workload.name}, tokens/s: {', '.join(medians)}")
+    return {"sentences": len(texts), **found}
+
+
+def machine_limits(bench: Bench, avx2: bool) -> Json:
+    command = [str(bench.build / "kernel_bench"), "--floor", *(["--kernels", "avx2"] * avx2)]
+    return dict(json.loads(subprocess.check_output(command)))
+
+
+def speed(bench: Bench, avx2: bool = False) -> Json:
+    limits = machine_limits(bench, avx2)
+    found = {}
+    for workload in WORKLOADS:
+        contenders = {
+            "ctranslate2": bench.best_ctranslate2(workload, avx2),
+            "tenure": bench.tenure(avx2=avx2),
+            "fast": bench.tenure(fast=True, avx2=avx2),
+        }
+        row = alternate(bench, workload, contenders, 0.5 if avx2 and workload.batch == 1 else 1)
+        texts = workloads.sentences(bench.model)[: row["sentences"]]
+        for run in (row[name] for name in contenders):
+            floor = workloads.floor_seconds(bench.model, workload, texts, run["tokens"], limits)
+            run["over_floor"] = run["tokens"] / run["tokens_per_s"] / floor
+        found[workload.name] = {**row, "settings": bench.best_settings(workload, avx2)}
+    return {"limits": limits, "workloads": found}
+
+
+def speed_avx2(bench: Bench) -> Json:
+    return speed(bench, avx2=True)
+
+
+def with_and_without_tuning(bench: Bench, workload: Workload) -> dict[str, Contender]:
+    """CTranslate2's fastest settings may load slower and hold more than its defaults."""
+    return {
+        "ctranslate2": bench.best_ctranslate2(workload),
+        "ctranslate2_default": bench.ctranslate2(),
+        "tenure": bench.tenure(),
+        "fast": bench.tenure(fast=True),
+    }
+
+
+def start(bench: Bench) -> Json:
+    """Opening with the tokenizer, then one sentence, each in a new process. Python's start and its
+    imports are left out, and so is a first round that fills the packed cache and the page cache."""
+    contenders = with_and_without_tuning(bench, SINGLE)
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in contenders}
+    for _ in range(1 + bench.rounds):
+        for name, contender in contenders.items():
+            with Process(contender) as process:
+                first = process.translate(SINGLE.texts(bench.model)[:1], SINGLE.search(bench.model))
+            opened = process.opened["seconds"]
+            runs[name].append((opened, opened + first["seconds"]))
+    return {
+        name: {
+            "open_s": statistics.median(opened for opened, _ in times[1:]),
+            "first_s": statistics.median(first for _, first in times[1:]),
+        }
+        for name, times in runs.items()
+    }
+
+
+def memory(bench: Bench) -> Json:
+    found = {}
+    for name, contender in with_and_without_tuning(bench, BATCHED_BEAM).items():
+        with Process(contender):  # packing is not what is measured
+            pass
+        with Process(contender) as process:
+            texts = BATCHED_BEAM.texts(bench.model, bench.scale)
+            peak = process.translate(texts, BATCHED_BEAM.search(bench.model))["peak_mb"]
+        found[name] = {key: process.opened[key] for key in ("interpreter_mb", "imported_mb")}
+        found[name]["peak_mb"] = peak
+        progress(f"{name}: {peak:.0f} MB")
+    return found
+
+
+def threads(bench: Bench) -> Json:
+    counts = {"one": 1, "all": bench.threads, "crowded": 4 * bench.threads}
+    contenders = {name: bench.tenure(threads=count) for name, count in counts.items()}
+    return {workload.name: alternate(bench, workload, contenders, 0.5) for workload in WORKLOADS}
+
+
+def streaming(bench: Bench) -> Json:
+    """A file through the program, and the same file ten times over."""
+    lines = workloads.sentences(bench.model)[: math.ceil(128 * bench.scale)]
+    search = BATCHED.search(bench.model)
+    timer = [sys.executable, Path(__file__).with_name("timed.py")]
+    command = [bench.build / "tenure", "translate", "-m", bench.model.folder, "--lines"]
+    command += ["-f", "en", "-t", search.target, "--beam", "1", "--threads", bench.threads]
+    command += ["--min-length", search.min_length, "--max-length", search.max_length]
+    found = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "input.txt")
+        for name, text in (("warm-up", lines[:1]), ("once", lines), ("ten_times", lines * 10)):
+            path.write_text("".join(line + "\n" for line in text), encoding="utf-8")
+            output = subprocess.check_output([str(a) for a in (*timer, *command, "-i", path)])
+            found[name] = {"lines": len(text), **json.loads(output)}
+    del found["warm-up"]
+    return found
