@@ -19,7 +19,7 @@ typedef struct {
     tn_weight_type type;
 } tn_matrix;
 
-/* Rows of activations. The stride is a multiple of TN_PANEL. */
+/* Rows of activations. The stride leaves room for whole panels. */
 typedef struct {
     float *values;
     size_t stride;

@@ -1,0 +1,179 @@
+#include "translate/jobs/batch.h"
+
+#include "runtime/arguments.h"
+
+enum {
+    DEFAULT_BATCH = 32,
+    MOST_BATCH = 1024,
+    DEFAULT_BATCH_TOKENS = 4096,
+    DEFAULT_QUEUE = 1024,
+    /* Enough rows to make the encoder compute-bound, and few enough to stay in cache. */
+    ENCODER_ROWS = 256
+};
+
+tenure_status tn_batch_init(tn_batch *batch, tn_scope *scope, tenure_model *model,
+                            const tenure_worker_options *options, tenure_error *error) {
+    tenure_worker_options *chosen = &batch->options;
+    TN_TRY(tn_import_struct(chosen, sizeof *chosen, options, "tenure_worker_options", error));
+    if (chosen->batch > MOST_BATCH)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "a batch of %u sentences is past the limit of %d", chosen->batch,
+                       MOST_BATCH);
+    if (chosen->reserved)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "the reserved field must be zero");
+    if (!chosen->batch) chosen->batch = DEFAULT_BATCH;
+    if (!chosen->batch_tokens) chosen->batch_tokens = DEFAULT_BATCH_TOKENS;
+    if (!chosen->queue) chosen->queue = DEFAULT_QUEUE;
+
+    batch->model = model;
+    batch->jobs_end = &batch->jobs;
+    batch->capacity = chosen->batch + chosen->batch / 4;
+    tn_seat *seats = tn_allocate_raw(scope, "searches", batch->capacity * sizeof *seats, error);
+    batch->seats =
+        seats ? tn_allocate(scope, "seats", batch->capacity, sizeof(tn_seat *), error) : NULL;
+    if (!batch->seats) return TENURE_ERROR_MEMORY;
+    for (size_t i = 0; i < batch->capacity; i++) batch->seats[i] = &seats[i];
+    TN_TRY(tn_transformer_init(&batch->transformer, scope, model, error));
+    return tn_search_space_init(&batch->space, scope, model->runtime->device, &model->packed.spec,
+                                tn_transformer_slot_bytes(model), error);
+}
+
+void tn_batch_add(tn_batch *batch, tenure_job *job) {
+    job->next = NULL;
+    *batch->jobs_end = job;
+    batch->jobs_end = &job->next;
+    batch->waiting += tn_job_size(job);
+}
+
+static bool has_failed(const tenure_job *job) {
+    return job->outcome.status != TENURE_OK;
+}
+
+static void fail_seats(tn_batch *batch, size_t first, size_t end, const tenure_error *error) {
+    for (size_t i = first; i < end; i++) tn_job_fail(batch->seats[i]->job, error);
+}
+
+/* Frees the seats of searches that are over or whose job has failed, then completes such jobs. */
+static void sweep(tn_batch *batch) {
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->seated; i++) {
+        tn_seat *seat = batch->seats[i];
+        if (seat->search.live_count > 0 && !has_failed(seat->job)) {
+            batch->seats[i] = batch->seats[kept];
+            batch->seats[kept++] = seat;
+            continue;
+        }
+        tn_search_end(&seat->search, &batch->space);
+        batch->source_tokens -= seat->segment->source_count;
+        seat->job->running--;
+    }
+    batch->seated = kept;
+
+    tenure_job **link = &batch->jobs;
+    for (tenure_job *job; (job = *link);) {
+        if (has_failed(job) || (job->started == tn_job_size(job) && job->running == 0)) {
+            batch->waiting -= tn_job_size(job) - job->started;
+            *link = job->next;
+            tn_job_complete(job);
+        } else {
+            link = &job->next;
+        }
+    }
+    batch->jobs_end = link;
+}
+
+static void drop_cancelled(tn_batch *batch, bool all) {
+    tenure_error reason;
+    if (tn_runtime_check_open(batch->model->runtime, &reason) == TENURE_OK)
+        tn_error_set(&reason, TENURE_ERROR_CANCELLED, "the job was cancelled");
+    for (tenure_job *job = batch->jobs; job; job = job->next)
+        if (all || reason.status == TENURE_ERROR_CLOSED || atomic_load(&job->cancelled))
+            tn_job_fail(job, &reason);
+    sweep(batch);
+}
+
+void tn_batch_abandon(tn_batch *batch) {
+    drop_cancelled(batch, true);
+}
+
+/* A streamed text's segments go one at a time and in order, so that its tokens arrive in order. */
+static tn_segment *next_segment(const tn_batch *batch, const tenure_job *job) {
+    if (has_failed(job) || job->started == tn_job_size(job)) return NULL;
+    tn_segment *segment = TN_ITEMS(job->segments, tn_segment) +
+                          (job->on_token ? job->started : job->order[job->started]);
+    for (size_t i = 0; job->on_token && i < batch->seated; i++)
+        if (batch->seats[i]->job == job && batch->seats[i]->segment->input == segment->input)
+            return NULL;
+    return segment;
+}
+
+/* Seats about one encoder pass's worth of waiting sentences. */
+static void take_seats(tn_batch *batch) {
+    size_t rows = 0;
+    for (tenure_job *job = batch->jobs; job; job = job->next)
+        for (tn_segment *segment; (segment = next_segment(batch, job));) {
+            size_t tokens = segment->source_count;
+            if (batch->seated == batch->capacity || (rows > 0 && rows + tokens > ENCODER_ROWS) ||
+                (batch->seated > 0 && batch->source_tokens + tokens > batch->options.batch_tokens))
+                return;
+            tn_seat *seat = batch->seats[batch->seated++];
+            seat->job = job;
+            seat->segment = segment;
+            tn_search_begin(&seat->search, &job->settings, tn_job_sentence(job, segment));
+            job->started++;
+            job->running++;
+            batch->waiting--;
+            batch->source_tokens += tokens;
+            rows += tokens;
+        }
+}
+
+static tenure_status encode(tn_batch *batch, size_t first, tenure_error *error) {
+    tn_pass_clear(&batch->space.pass);
+    for (size_t i = first; i < batch->seated; i++)
+        TN_TRY(tn_search_plan_encoding(&batch->seats[i]->search, &batch->space, error));
+    return tn_transformer_encode(&batch->transformer, &batch->space.pass, error);
+}
+
+static void fill(tn_batch *batch) {
+    while (batch->seated < batch->options.batch) {
+        size_t first = batch->seated;
+        take_seats(batch);
+        if (batch->seated == first) return;
+        tenure_error error;
+        if (encode(batch, first, &error) != TENURE_OK)
+            fail_seats(batch, first, batch->seated, &error);
+        drop_cancelled(batch, false);
+    }
+}
+
+static tenure_status decode(tn_batch *batch, size_t count, tenure_error *error) {
+    tn_pass_clear(&batch->space.pass);
+    for (size_t i = 0; i < count; i++)
+        TN_TRY(tn_search_plan_step(&batch->seats[i]->search, &batch->space, error));
+    return tn_transformer_decode(&batch->transformer, &batch->space.pass, &batch->space.predictions,
+                                 error);
+}
+
+static tenure_status advance(tn_batch *batch, tn_seat *seat, tenure_error *error) {
+    TN_TRY(tn_search_advance(&seat->search, &batch->space, error));
+    TN_TRY(tn_job_stream(seat->job, seat->segment, &seat->search, &batch->space, error));
+    if (seat->search.live_count > 0) return TENURE_OK;
+    return tn_job_record(seat->job, seat->segment, &seat->search, &batch->space.history, error);
+}
+
+void tn_batch_step(tn_batch *batch) {
+    drop_cancelled(batch, false);
+    fill(batch);
+    size_t count = tn_min(batch->seated, batch->options.batch);
+    tenure_error error;
+    if (count > 0 && decode(batch, count, &error) != TENURE_OK) fail_seats(batch, 0, count, &error);
+    for (size_t i = 0; i < count; i++) {
+        tn_seat *seat = batch->seats[i];
+        if (has_failed(seat->job) || advance(batch, seat, &error) == TENURE_OK) continue;
+        if (error.status == TENURE_ERROR_ARGUMENT)
+            error.input = (uint32_t)(seat->segment->input + 1);
+        tn_job_fail(seat->job, &error);
+    }
+    sweep(batch);
+}

@@ -1,0 +1,46 @@
+/* Continuous batching: sentences of any number of jobs are decoded together, and as each finishes
+ * the next takes its place. One thread drives a batch. */
+#ifndef TN_TRANSLATE_JOBS_BATCH_H
+#define TN_TRANSLATE_JOBS_BATCH_H
+
+#include "translate/jobs/job.h"
+#include "translate/model/transformer.h"
+
+typedef struct {
+    tenure_job *job;
+    tn_segment *segment;
+    tn_search search;
+} tn_seat;
+
+typedef struct {
+    tenure_model *model;
+    tenure_worker_options options; /* with the defaults filled in */
+    tn_transformer transformer;
+    tn_search_space space;
+    /* The first `seated` are taken, oldest first. Of those, `options.batch` are being decoded, and
+     * the rest have been encoded ahead of their turn, since the encoder is faster on more rows. */
+    tn_seat **seats;
+    size_t seated, capacity;
+    size_t source_tokens;
+    tenure_job *jobs, **jobs_end;
+    size_t waiting; /* sentences that have no seat yet */
+} tn_batch;
+
+tenure_status tn_batch_init(tn_batch *batch, tn_scope *scope, tenure_model *model,
+                            const tenure_worker_options *options, tenure_error *error);
+
+/* The batch works on the job until it calls tn_job_complete. */
+void tn_batch_add(tn_batch *batch, tenure_job *job);
+
+static inline bool tn_batch_is_idle(const tn_batch *batch) {
+    return !batch->jobs;
+}
+
+/* Seats what fits, decodes one token of each, and completes the jobs that are over. A failure goes
+ * to the jobs it touches, and the batch stays usable. */
+void tn_batch_step(tn_batch *batch);
+
+/* Completes every job as cancelled, or as closed if the runtime is. */
+void tn_batch_abandon(tn_batch *batch);
+
+#endif

@@ -1,0 +1,99 @@
+/* A job's life, and waiting for its end. */
+#include "translate/jobs/job.h"
+
+#include "runtime/arguments.h"
+
+static void finalize(void *object) {
+    tenure_job *job = object;
+    tn_condition_destroy(&job->ended);
+    tn_mutex_destroy(&job->mutex);
+}
+
+tenure_status tn_job_allocate(tenure_model *model, tenure_job **out_job, tenure_error *error) {
+    tn_scope *scope;
+    TN_TRY(tn_scope_create_root(&model->runtime->heap, "job", &scope, error));
+    tenure_job *job = tn_allocate(scope, "job", 1, sizeof *job, error);
+    if (!job) {
+        tn_scope_destroy(&scope);
+        return TENURE_ERROR_MEMORY;
+    }
+    job->model = model;
+    job->scope = scope;
+    job->sources = (tn_buffer){.scope = scope, .name = "source text"};
+    job->ids = (tn_buffer){.scope = scope, .name = "source ids"};
+    job->segments = (tn_buffer){.scope = scope, .name = "segments"};
+    job->outputs = (tn_buffer){.scope = scope, .name = "outputs"};
+    job->tokens = (tn_buffer){.scope = scope, .name = "output ids"};
+    job->token_scores = (tn_buffer){.scope = scope, .name = "output scores"};
+    job->decoded = (tn_buffer){.scope = scope, .name = "decoded text"};
+    tn_mutex_init(&job->mutex);
+    tn_condition_init(&job->ended);
+    tn_set_finalizer(job, finalize);
+    tn_model_retain(model);
+    *out_job = job;
+    return TENURE_OK;
+}
+
+void tn_job_free(tenure_job **job) {
+    tenure_model *model = (*job)->model;
+    tn_scope_destroy(&(*job)->scope);
+    tn_model_release(model);
+    *job = NULL;
+}
+
+tn_sentence tn_job_sentence(const tenure_job *job, const tn_segment *segment) {
+    const uint32_t *ids = TN_ITEMS(job->ids, uint32_t);
+    return (tn_sentence){ids + segment->source, segment->source_count, ids + segment->forced,
+                         segment->forced_count, segment->tag_count,    segment->scoring};
+}
+
+void tn_job_fail(tenure_job *job, const tenure_error *error) {
+    if (job->outcome.status == TENURE_OK) job->outcome = *error;
+}
+
+void tn_job_complete(tenure_job *job) {
+    if (job->outcome.status == TENURE_OK) tn_job_assemble(job, &job->outcome);
+    tn_mutex_lock(&job->mutex);
+    atomic_store(&job->done, true);
+    tn_condition_wake_all(&job->ended);
+    tn_mutex_unlock(&job->mutex);
+}
+
+/* Always takes the mutex, so that tn_job_complete has let go of it before the job can be freed. */
+static bool wait_until(tenure_job *job, uint64_t deadline) {
+    tn_mutex_lock(&job->mutex);
+    while (!atomic_load(&job->done) && tn_condition_wait(&job->ended, &job->mutex, deadline)) {
+    }
+    tn_mutex_unlock(&job->mutex);
+    return atomic_load(&job->done);
+}
+
+tenure_status tenure_job_wait(tenure_job *job, uint32_t timeout_ms, tenure_error *error) {
+    TN_REQUIRE(job, error);
+    if (timeout_ms > 0 && !atomic_load(&job->done))
+        TN_TRY(tn_runtime_check_outside_callback(job->model->runtime, error));
+    if (!wait_until(job, tn_deadline(timeout_ms)))
+        return tn_fail(error, TENURE_ERROR_TIMEOUT, "the job has not finished yet");
+    if (error && job->outcome.status != TENURE_OK) *error = job->outcome;
+    return job->outcome.status;
+}
+
+void tenure_job_cancel(tenure_job *job) {
+    if (job) atomic_store(&job->cancelled, true);
+}
+
+const tenure_translation *tenure_job_translation(const tenure_job *job, size_t input, size_t rank) {
+    if (!job || !atomic_load(&job->done) || job->outcome.status != TENURE_OK ||
+        input >= job->input_count || rank >= job->inputs[input].translation_count)
+        return NULL;
+    return &job->inputs[input].translations[rank];
+}
+
+tenure_status tenure_job_destroy(tenure_job **job) {
+    if (!job || !*job) return TENURE_OK;
+    TN_TRY(tn_runtime_check_outside_callback((*job)->model->runtime, NULL));
+    tenure_job_cancel(*job);
+    wait_until(*job, TN_NO_DEADLINE);
+    tn_job_free(job);
+    return TENURE_OK;
+}

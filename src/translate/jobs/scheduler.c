@@ -1,0 +1,167 @@
+/* A batch driven by a thread of its own, behind a bounded queue. */
+#include "base/team.h"
+#include "runtime/arguments.h"
+#include "translate/jobs/batch.h"
+
+struct tenure_scheduler {
+    tn_tenant tenant; /* first, so that the runtime's pointer is the scheduler's */
+    tn_scope *scope;
+    tn_thread thread;
+    tn_batch batch; /* the thread's alone */
+
+    tn_mutex mutex;
+    tn_condition submitted, room_made;
+    tenure_job *inbox, **inbox_end;
+    size_t waiting;         /* sentences, in the inbox or in the batch, that have no seat yet */
+    struct submitter *line; /* those who wait for room, oldest first */
+    bool stopping;
+};
+
+typedef struct submitter {
+    struct submitter *next;
+} submitter;
+
+/* Moves the inbox into the batch, sleeping while there is nothing to do. False means stop. */
+static bool collect(tenure_scheduler *scheduler) {
+    tn_batch *batch = &scheduler->batch;
+    tn_mutex_lock(&scheduler->mutex);
+    for (;;) {
+        for (tenure_job *job; (job = scheduler->inbox);) {
+            scheduler->inbox = job->next;
+            tn_batch_add(batch, job);
+        }
+        scheduler->inbox_end = &scheduler->inbox;
+        if (batch->waiting < scheduler->waiting) tn_condition_wake_all(&scheduler->room_made);
+        scheduler->waiting = batch->waiting;
+        if (scheduler->stopping || !tn_batch_is_idle(batch)) break;
+        tn_condition_wait(&scheduler->submitted, &scheduler->mutex, TN_NO_DEADLINE);
+    }
+    bool keep_going = !scheduler->stopping;
+    tn_mutex_unlock(&scheduler->mutex);
+    return keep_going;
+}
+
+static void serve(void *argument) {
+    tenure_scheduler *scheduler = argument;
+    while (collect(scheduler)) tn_batch_step(&scheduler->batch);
+    tn_batch_abandon(&scheduler->batch);
+}
+
+static tenure_status start(tn_tenant *tenant, tenure_error *error) {
+    tenure_scheduler *scheduler = (tenure_scheduler *)tenant;
+    return tn_start_thread(&scheduler->thread, serve, scheduler, error);
+}
+
+static void stop(tn_tenant *tenant) {
+    tenure_scheduler *scheduler = (tenure_scheduler *)tenant;
+    tn_mutex_lock(&scheduler->mutex);
+    scheduler->stopping = true;
+    tn_condition_wake_all(&scheduler->submitted);
+    tn_condition_wake_all(&scheduler->room_made);
+    tn_mutex_unlock(&scheduler->mutex);
+    tn_thread_join(&scheduler->thread);
+}
+
+static void finalize(void *object) {
+    tenure_scheduler *scheduler = object;
+    tn_condition_destroy(&scheduler->room_made);
+    tn_condition_destroy(&scheduler->submitted);
+    tn_mutex_destroy(&scheduler->mutex);
+}
+
+static tenure_status build(tn_scope *scope, tenure_model *model,
+                           const tenure_worker_options *options, tenure_scheduler **out_scheduler,
+                           tenure_error *error) {
+    tenure_scheduler *scheduler;
+    TN_NEW(scheduler, scope, "scheduler", 1, error);
+    scheduler->tenant.stop = stop;
+    scheduler->scope = scope;
+    scheduler->inbox_end = &scheduler->inbox;
+    tn_mutex_init(&scheduler->mutex);
+    tn_condition_init(&scheduler->submitted);
+    tn_condition_init(&scheduler->room_made);
+    tn_set_finalizer(scheduler, finalize);
+    TN_TRY(tn_batch_init(&scheduler->batch, scope, model, options, error));
+    TN_TRY(tn_runtime_admit(model->runtime, &scheduler->tenant, start, error));
+    tn_model_retain(model);
+    *out_scheduler = scheduler;
+    return TENURE_OK;
+}
+
+tenure_status tenure_scheduler_create(tenure_model *model, const tenure_worker_options *options,
+                                      tenure_scheduler **out_scheduler, tenure_error *error) {
+    TN_REQUIRE(out_scheduler, error);
+    *out_scheduler = NULL;
+    tn_scope *scope;
+    TN_TRY(tn_model_check_runnable(model, error));
+    TN_TRY(tn_scope_create_root(&model->runtime->heap, "scheduler", &scope, error));
+    tenure_status status = build(scope, model, options, out_scheduler, error);
+    if (status != TENURE_OK) tn_scope_destroy(&scope);
+    return status;
+}
+
+/* Submitters go in the order they came, so that small jobs cannot keep a large one out for ever. */
+static bool may_enter(const tenure_scheduler *scheduler, const submitter *self, size_t size) {
+    return scheduler->line == self &&
+           (scheduler->waiting == 0 || scheduler->waiting + size <= scheduler->batch.options.queue);
+}
+
+static submitter **link_to(tenure_scheduler *scheduler, const submitter *target) {
+    submitter **link = &scheduler->line;
+    while (*link != target) link = &(*link)->next;
+    return link;
+}
+
+/* Called with the mutex held. */
+static tenure_status wait_for_room(tenure_scheduler *scheduler, size_t size, uint32_t timeout_ms,
+                                   tenure_error *error) {
+    uint64_t deadline = tn_deadline(timeout_ms);
+    submitter self = {NULL};
+    *link_to(scheduler, NULL) = &self;
+    tenure_status status = TENURE_OK;
+    while (status == TENURE_OK && !scheduler->stopping && !may_enter(scheduler, &self, size)) {
+        if (timeout_ms > 0)
+            status = tn_runtime_check_outside_callback(scheduler->batch.model->runtime, error);
+        if (status == TENURE_OK &&
+            !tn_condition_wait(&scheduler->room_made, &scheduler->mutex, deadline))
+            status = tn_fail(error, TENURE_ERROR_TIMEOUT,
+                             "the queue is full: %zu sentences are waiting", scheduler->waiting);
+    }
+    *link_to(scheduler, &self) = self.next;
+    tn_condition_wake_all(&scheduler->room_made);
+    return scheduler->stopping ? tn_fail(error, TENURE_ERROR_CLOSED, "the runtime has been closed")
+                               : status;
+}
+
+tenure_status tenure_scheduler_submit(tenure_scheduler *scheduler, const tenure_request *request,
+                                      uint32_t timeout_ms, tenure_job **out_job,
+                                      tenure_error *error) {
+    TN_REQUIRE(out_job, error);
+    *out_job = NULL;
+    TN_REQUIRE(scheduler, error);
+    TN_TRY(tn_job_create(scheduler->batch.model, request, out_job, error));
+    tenure_job *job = *out_job;
+
+    tn_mutex_lock(&scheduler->mutex);
+    tenure_status status = wait_for_room(scheduler, tn_job_size(job), timeout_ms, error);
+    if (status == TENURE_OK) {
+        *scheduler->inbox_end = job;
+        scheduler->inbox_end = &job->next;
+        scheduler->waiting += tn_job_size(job);
+        tn_condition_wake_all(&scheduler->submitted);
+    }
+    tn_mutex_unlock(&scheduler->mutex);
+    if (status != TENURE_OK) tn_job_free(out_job);
+    return status;
+}
+
+tenure_status tenure_scheduler_destroy(tenure_scheduler **scheduler) {
+    if (!scheduler || !*scheduler) return TENURE_OK;
+    tenure_model *model = (*scheduler)->batch.model;
+    TN_TRY(tn_runtime_check_outside_callback(model->runtime, NULL));
+    tn_runtime_evict(model->runtime, &(*scheduler)->tenant);
+    tn_scope_destroy(&(*scheduler)->scope);
+    tn_model_release(model);
+    *scheduler = NULL;
+    return TENURE_OK;
+}

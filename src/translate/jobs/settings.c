@@ -1,0 +1,105 @@
+/* Search options: the checkpoint's defaults, and checking the caller's. */
+#include "runtime/arguments.h"
+#include "translate/jobs/job.h"
+
+#include <math.h>
+
+enum { MOST_SUPPRESSED = 4096, MOST_PATIENCE = 16 };
+
+static tenure_search defaults_of(const tenure_model *model) {
+    const tn_generation_spec *generation = &model->packed.spec.generation;
+    return (tenure_search){
+        .size = sizeof(tenure_search),
+        .beam = generation->beam,
+        .n_best = 1,
+        .min_length = generation->min_length,
+        .max_length = generation->max_length,
+        .stop_rule = (tenure_stop_rule)generation->stop_rule,
+        .length_penalty = generation->length_penalty,
+        .patience = 1,
+        .repetition_penalty = generation->repetition_penalty,
+        .no_repeat_ngram = generation->no_repeat_ngram,
+        .top_p = 1,
+        .temperature = 1,
+    };
+}
+
+tenure_status tenure_search_defaults(const tenure_model *model, tenure_search *search,
+                                     tenure_error *error) {
+    TN_REQUIRE(model, error);
+    TN_TRY(tn_runtime_check_open(model->runtime, error));
+    tenure_search defaults = defaults_of(model);
+    return tn_export_struct(search, &defaults, sizeof defaults, "tenure_search", error);
+}
+
+static tenure_status check_count(const char *name, uint32_t value, uint32_t most, const char *bound,
+                                 tenure_error *error) {
+    if (value >= 1 && value <= most) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_ARGUMENT, "%s is %u, but must be from 1 to %u%s", name,
+                   value, most, bound);
+}
+
+static bool is_positive(float value) {
+    return isfinite(value) && value > 0;
+}
+
+static const char *find_conflict(const tenure_search *search, bool streams) {
+    if ((uint32_t)search->stop_rule > TENURE_STOP_CTRANSLATE2) return "unknown stop rule";
+    if (!(fabsf(search->length_penalty) <= 8)) return "the length penalty must be from -8 to 8";
+    if (!is_positive(search->patience) || search->patience > MOST_PATIENCE)
+        return "patience must be above 0 and at most 16";
+    if (search->patience != 1 && search->stop_rule != TENURE_STOP_CTRANSLATE2)
+        return "patience needs the ctranslate2 stop rule";
+    if (!is_positive(search->repetition_penalty)) return "the repetition penalty must be above 0";
+    if (!is_positive(search->temperature)) return "the temperature must be above 0";
+    if (!is_positive(search->top_p) || search->top_p > 1)
+        return "top p must be above 0 and at most 1";
+    if (!search->sample && (search->top_k || search->top_p != 1 || search->temperature != 1))
+        return "top k, top p and temperature need sampling to be on";
+    if (search->sample && search->beam > 1) return "sampling needs a beam of 1";
+    if (streams && (search->beam > 1 || search->n_best > 1))
+        return "streaming needs a beam of 1 and a single translation";
+    if (search->suppressed_count > MOST_SUPPRESSED) return "at most 4096 pieces can be suppressed";
+    if (search->suppressed_count > 0 && !search->suppressed) return "suppressed is NULL";
+    return search->reserved ? "the reserved field must be zero" : NULL;
+}
+
+static tenure_status check(const tenure_job *job, const tenure_search *search,
+                           tenure_error *error) {
+    TN_TRY(check_count("the beam", search->beam, TN_MAX_BEAM, "", error));
+    TN_TRY(check_count("n-best", search->n_best, search->sample ? TN_MAX_BEAM : search->beam,
+                       search->sample ? "" : ", the beam", error));
+    TN_TRY(check_count("the maximum length", search->max_length,
+                       job->model->packed.spec.decoder.max_positions, ", the model's limit",
+                       error));
+    const char *conflict = find_conflict(search, job->on_token != NULL);
+    return conflict ? tn_fail(error, TENURE_ERROR_ARGUMENT, "%s", conflict) : TENURE_OK;
+}
+
+tenure_status tn_job_read_settings(tenure_job *job, const tenure_search *search,
+                                   tenure_error *error) {
+    tn_search_settings *settings = &job->settings;
+    tenure_search *options = &settings->options;
+    settings->spec = &job->model->packed.spec;
+    *options = defaults_of(job->model);
+    TN_TRY(tn_import_struct(options, sizeof *options, search, "tenure_search", error));
+    TN_TRY(check(job, options, error));
+
+    const tn_generation_spec *generation = &settings->spec->generation;
+    uint32_t *banned;
+    settings->banned_count = options->suppressed_count + generation->banned_count;
+    TN_NEW(banned, job->scope, "banned tokens", settings->banned_count, error);
+    for (size_t i = 0; i < options->suppressed_count; i++) {
+        tn_bytes piece = tn_bytes_of(options->suppressed[i] ? options->suppressed[i] : "");
+        if (!tn_tokenizer_find(job->model->tokenizer, TN_TARGET, piece, &banned[i]) ||
+            banned[i] >= settings->spec->decoder.vocabulary)
+            return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                           "cannot suppress \"%.*s\": it is not a piece of the model's vocabulary",
+                           TN_QUOTE(piece));
+    }
+    memcpy(banned + options->suppressed_count, generation->banned,
+           generation->banned_count * sizeof *banned);
+    settings->banned = banned;
+    options->suppressed = NULL;
+    return TENURE_OK;
+}

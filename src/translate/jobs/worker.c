@@ -1,0 +1,85 @@
+/* A batch driven by the calling thread. */
+#include "runtime/arguments.h"
+#include "translate/jobs/batch.h"
+
+struct tenure_worker {
+    tn_scope *scope;
+    atomic_bool in_use;
+    tn_batch batch;
+};
+
+static tenure_status build(tn_scope *scope, tenure_model *model,
+                           const tenure_worker_options *options, tenure_worker **out_worker,
+                           tenure_error *error) {
+    tenure_worker *worker;
+    TN_NEW(worker, scope, "worker", 1, error);
+    worker->scope = scope;
+    TN_TRY(tn_batch_init(&worker->batch, scope, model, options, error));
+    tn_model_retain(model);
+    *out_worker = worker;
+    return TENURE_OK;
+}
+
+tenure_status tenure_worker_create(tenure_model *model, const tenure_worker_options *options,
+                                   tenure_worker **out_worker, tenure_error *error) {
+    TN_REQUIRE(out_worker, error);
+    *out_worker = NULL;
+    tn_scope *scope;
+    TN_TRY(tn_model_check_runnable(model, error));
+    TN_TRY(tn_scope_create_root(&model->runtime->heap, "worker", &scope, error));
+    tenure_status status = build(scope, model, options, out_worker, error);
+    if (status != TENURE_OK) tn_scope_destroy(&scope);
+    return status;
+}
+
+static tenure_status run(tn_batch *batch, const tenure_request *request, tenure_job **out_job,
+                         tenure_error *error) {
+    TN_TRY(tn_job_create(batch->model, request, out_job, error));
+    tn_batch_add(batch, *out_job);
+    while (!tn_batch_is_idle(batch)) tn_batch_step(batch);
+    tenure_status status = tenure_job_wait(*out_job, 0, error);
+    if (status != TENURE_OK) tn_job_free(out_job);
+    return status;
+}
+
+tenure_status tenure_worker_run(tenure_worker *worker, const tenure_request *request,
+                                tenure_job **out_job, tenure_error *error) {
+    TN_REQUIRE(out_job, error);
+    *out_job = NULL;
+    TN_REQUIRE(worker, error);
+    if (atomic_exchange(&worker->in_use, true))
+        return tn_fail(
+            error, TENURE_ERROR_BUSY,
+            "the worker is already in use: give each thread its own, or use a scheduler");
+    tenure_status status = run(&worker->batch, request, out_job, error);
+    atomic_store(&worker->in_use, false);
+    return status;
+}
+
+static void free_worker(tenure_worker *worker) {
+    tenure_model *model = worker->batch.model;
+    tn_scope_destroy(&worker->scope);
+    tn_model_release(model);
+}
+
+tenure_status tenure_worker_destroy(tenure_worker **worker) {
+    if (!worker || !*worker) return TENURE_OK;
+    TN_TRY(tn_runtime_check_outside_callback((*worker)->batch.model->runtime, NULL));
+    if (atomic_exchange(&(*worker)->in_use, true)) return TENURE_ERROR_BUSY;
+    free_worker(*worker);
+    *worker = NULL;
+    return TENURE_OK;
+}
+
+tenure_status tenure_translate(tenure_model *model, const char *from, const char *to,
+                               const char *text, tenure_job **out_job, tenure_error *error) {
+    TN_REQUIRE(out_job, error);
+    *out_job = NULL;
+    tenure_worker *worker;
+    TN_TRY(tenure_worker_create(model, NULL, &worker, error));
+    tenure_request request = {
+        .size = sizeof request, .texts = &text, .count = 1, .from = from, .to = to};
+    tenure_status status = tenure_worker_run(worker, &request, out_job, error);
+    free_worker(worker);
+    return status;
+}

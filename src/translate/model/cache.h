@@ -1,0 +1,37 @@
+/* The packed cache: a model's description, tokenizer image and packed weights in one file that is
+ * mapped as it is. It is ours, not the user's: anything wrong with it just means making it again.
+ */
+#ifndef TN_TRANSLATE_MODEL_CACHE_H
+#define TN_TRANSLATE_MODEL_CACHE_H
+
+#include "os/os.h"
+#include "translate/model/weights.h"
+
+typedef struct {
+    const tn_device_table *device;
+    const tn_recipe *recipe;
+    char folder[TN_PATH_MAX];
+    /* The name depends on where the model is and on the recipe, so a stale file is replaced. */
+    char path[TN_PATH_MAX];
+    uint64_t key; /* the state of the model's files, and every version that shapes the bytes */
+} tn_cache;
+
+typedef struct {
+    tn_spec spec;
+    tn_bytes tokenizer;
+    tn_bytes weights;
+} tn_packed_model;
+
+/* Completes `cache`, whose device, recipe and folder are set. */
+tenure_status tn_cache_locate(tn_cache *cache, const char *model_path, tenure_error *error);
+
+/* A file that is missing, stale or damaged is TENURE_ERROR_NOT_FOUND, and leaves nothing in
+ * `scope`. */
+tenure_status tn_cache_map(tn_scope *scope, const tn_cache *cache, tn_packed_model *out_model,
+                           tenure_error *error);
+
+/* The file appears whole or not at all. What is left in `scope` is only working memory. */
+tenure_status tn_cache_write(tn_scope *scope, const tn_cache *cache, const tn_blueprint *blueprint,
+                             tn_progress progress, tenure_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* A model from the inside. Nothing here changes after it has been opened, but the count. */
+#ifndef TN_TRANSLATE_MODEL_MODEL_H
+#define TN_TRANSLATE_MODEL_MODEL_H
+
+#include "runtime/runtime.h"
+#include "translate/model/cache.h"
+
+struct tenure_model {
+    tenure_runtime *runtime;
+    tn_scope *scope;
+    atomic_uint references;
+    const tn_recipe *recipe;
+    const char *cache_file;
+    tn_packed_model packed; /* with no weights if it was opened without them */
+    const tn_tokenizer *tokenizer;
+    tn_weights weights;
+};
+
+void tn_model_retain(tenure_model *model);
+void tn_model_release(tenure_model *model);
+
+/* Fails if the runtime is closed or the model has no weights. */
+tenure_status tn_model_check_runnable(const tenure_model *model, tenure_error *error);
+
+/* The longest text that is tokenized as one segment. */
+enum { TN_MAX_SEGMENT_BYTES = 1 << 20 };
+
+/* Fails on a segment that is too long or is not UTF-8. */
+tenure_status tn_check_segment(tn_bytes text, tenure_error *error);
+
+#endif

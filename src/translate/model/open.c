@@ -1,0 +1,206 @@
+/* Opening and converting models. */
+#include "runtime/arguments.h"
+#include "translate/model/model.h"
+
+#include <stdio.h>
+
+#define F32 TN_WEIGHTS_F32
+#define INT8 TN_WEIGHTS_INT8
+#define INT4 TN_WEIGHTS_INT4
+
+static const tn_recipe recipes[] = {
+    {"int8", TENURE_PRECISION_INT8, INT8, INT8, INT8, INT8, INT8},
+    {"f32", TENURE_PRECISION_F32, F32, F32, F32, F32, F32},
+    {"int4", TENURE_PRECISION_INT4, INT8, INT4, INT4, INT4, INT8},
+};
+static const tn_recipe fast_recipe = {"fast", TENURE_PRECISION_INT4, INT8, INT8, INT4, INT4, INT8};
+
+typedef struct {
+    tenure_runtime *runtime;
+    const char *path;
+    tenure_model_options options;
+} opening;
+
+static tenure_status report_progress(void *context, uint64_t done, uint64_t total,
+                                     tenure_error *error) {
+    const opening *task = context;
+    TN_TRY(tn_runtime_check_open(task->runtime, error));
+    if (!task->options.progress) return TENURE_OK;
+    tn_callback_frame frame;
+    tn_callback_enter(task->runtime, &frame);
+    int cancel = task->options.progress(task->options.progress_user, done, total);
+    tn_callback_leave(task->runtime, &frame);
+    return cancel ? tn_fail(error, TENURE_ERROR_CANCELLED, "%s: cancelled", task->path) : TENURE_OK;
+}
+
+static tenure_status begin_opening(tenure_runtime *runtime, const char *path,
+                                   const tenure_model_options *options, opening *task,
+                                   tenure_error *error) {
+    TN_REQUIRE(runtime, error);
+    TN_REQUIRE(path, error);
+    *task = (opening){.runtime = runtime, .path = path};
+    tenure_model_options *chosen = &task->options;
+    TN_TRY(tn_import_struct(chosen, sizeof *chosen, options, "tenure_model_options", error));
+    if (chosen->flags &
+        ~(uint32_t)(TENURE_MODEL_FAST | TENURE_MODEL_NO_CACHE | TENURE_MODEL_NO_WEIGHTS))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown model flags: %#x", chosen->flags);
+    if ((uint32_t)chosen->precision > TENURE_PRECISION_INT4)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown precision: %d", chosen->precision);
+    if ((chosen->flags & TENURE_MODEL_FAST) && chosen->precision != TENURE_PRECISION_DEFAULT)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "fast mode chooses its own precision: ask for one or the other");
+    if (chosen->precision == TENURE_PRECISION_DEFAULT) chosen->precision = TENURE_PRECISION_INT8;
+    return tn_runtime_check_open(runtime, error);
+}
+
+static tenure_status choose_recipe(const tenure_model_options *options,
+                                   const tn_recipe **out_recipe, tenure_error *error) {
+    for (size_t i = 0; i < TN_COUNT(recipes); i++) {
+        if (recipes[i].precision != options->precision) continue;
+        *out_recipe = options->flags & TENURE_MODEL_FAST ? &fast_recipe : &recipes[i];
+        return TENURE_OK;
+    }
+    return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                   "the CPU does not compute in f16: use f32, int8 or int4");
+}
+
+static tenure_status write_to_buffer(void *buffer, const void *data, size_t size,
+                                     tenure_error *error) {
+    return tn_buffer_append(buffer, data, size, error);
+}
+
+static tenure_status keep_in_memory(tenure_model *model, opening *task, tn_scope *scratch,
+                                    const tn_blueprint *blueprint, tenure_error *error) {
+    tn_buffer tokenizer = {.scope = model->scope, .name = "tokenizer"};
+    TN_TRY(
+        tn_buffer_append(&tokenizer, blueprint->tokenizer.data, blueprint->tokenizer.size, error));
+    model->packed =
+        (tn_packed_model){.spec = blueprint->spec, .tokenizer = tn_buffer_view(&tokenizer)};
+    if (task->options.flags & TENURE_MODEL_NO_WEIGHTS) return TENURE_OK;
+
+    tn_weights_format format = {task->runtime->device->table, &blueprint->spec, model->recipe};
+    tn_buffer weights = {.scope = model->scope, .name = "packed weights"};
+    TN_TRY(tn_buffer_reserve(&weights, tn_weights_bytes(format), error));
+    TN_TRY(tn_weights_pack(scratch, format, blueprint, (tn_sink){write_to_buffer, &weights},
+                           (tn_progress){report_progress, task}, error));
+    model->packed.weights = tn_buffer_view(&weights);
+    return TENURE_OK;
+}
+
+static tenure_status map_cache(tenure_model *model, const tn_cache *cache, tenure_error *error) {
+    TN_TRY(tn_cache_map(model->scope, cache, &model->packed, error));
+    model->cache_file = tn_copy_text(model->scope, "cache path", tn_bytes_of(cache->path), error);
+    return model->cache_file ? TENURE_OK : TENURE_ERROR_MEMORY;
+}
+
+static tenure_status make_cache(tenure_model *model, opening *task, const tn_cache *cache,
+                                const tn_blueprint *blueprint, tenure_error *error) {
+    tn_runtime_log(task->runtime, TENURE_LOG_INFO, "packing the weights into %s", cache->path);
+    tn_scope *scratch;
+    TN_TRY(tn_scope_create(model->scope, "packing", &scratch, error));
+    tenure_status status =
+        tn_cache_write(scratch, cache, blueprint, (tn_progress){report_progress, task}, error);
+    tn_scope_destroy(&scratch);
+    return status == TENURE_OK ? map_cache(model, cache, error) : status;
+}
+
+/* Leaves `*out_cache` NULL if none is to be used. */
+static tenure_status find_cache(const tenure_model *model, const opening *task, tn_scope *scratch,
+                                tn_cache **out_cache, tenure_error *error) {
+    if (task->options.flags & (TENURE_MODEL_NO_CACHE | TENURE_MODEL_NO_WEIGHTS)) return TENURE_OK;
+    tn_cache *cache;
+    TN_NEW(cache, scratch, "cache location", 1, error);
+    cache->device = task->runtime->device->table;
+    cache->recipe = model->recipe;
+    const char *folder = task->options.cache_folder;
+    if (folder && *folder) {
+        if (snprintf(cache->folder, TN_PATH_MAX, "%s", folder) >= TN_PATH_MAX)
+            return tn_fail(error, TENURE_ERROR_ARGUMENT, "the cache folder's path is too long");
+    } else if (!tn_os_cache_folder(cache->folder)) {
+        tn_runtime_log(task->runtime, TENURE_LOG_WARNING,
+                       "packing the weights in memory: there is no cache folder; set TENURE_CACHE");
+        return TENURE_OK;
+    }
+    *out_cache = cache;
+    return tn_cache_locate(cache, task->path, error);
+}
+
+static tenure_status load_packed(tenure_model *model, opening *task, tn_scope *scratch,
+                                 tenure_error *error) {
+    tn_cache *cache = NULL;
+    TN_TRY(find_cache(model, task, scratch, &cache, error));
+    tenure_status status = cache ? map_cache(model, cache, error) : TENURE_ERROR_NOT_FOUND;
+    if (status != TENURE_ERROR_NOT_FOUND) return status;
+
+    tn_blueprint *blueprint;
+    bool need_weights = !(task->options.flags & TENURE_MODEL_NO_WEIGHTS);
+    TN_TRY(tn_blueprint_open(scratch, task->path, need_weights, &blueprint, error));
+    if (cache) {
+        status = make_cache(model, task, cache, blueprint, error);
+        if (status != TENURE_ERROR_IO && status != TENURE_ERROR_NOT_FOUND) return status;
+        tn_runtime_log(task->runtime, TENURE_LOG_WARNING, "packing the weights in memory: %s",
+                       error->message);
+    }
+    return keep_in_memory(model, task, scratch, blueprint, error);
+}
+
+static tenure_status load(tn_scope *scope, opening *task, tenure_model **out_model,
+                          tenure_error *error) {
+    tenure_model *model;
+    TN_NEW(model, scope, "description", 1, error);
+    model->runtime = task->runtime;
+    model->scope = scope;
+    atomic_init(&model->references, 1);
+    TN_TRY(choose_recipe(&task->options, &model->recipe, error));
+
+    tn_scope *scratch;
+    TN_TRY(tn_scope_create(scope, "loading", &scratch, error));
+    TN_TRY(load_packed(model, task, scratch, error));
+    tn_scope_destroy(&scratch);
+
+    TN_TRY(tn_tokenizer_open(scope, model->packed.tokenizer, &model->tokenizer, error));
+    tn_weights_bind(
+        (tn_weights_format){task->runtime->device->table, &model->packed.spec, model->recipe},
+        model->packed.weights.data, &model->weights);
+    *out_model = model;
+    return TENURE_OK;
+}
+
+tenure_status tenure_model_open(tenure_runtime *runtime, const char *path,
+                                const tenure_model_options *options, tenure_model **out_model,
+                                tenure_error *error) {
+    TN_REQUIRE(out_model, error);
+    *out_model = NULL;
+    opening task;
+    tn_scope *scope;
+    TN_TRY(begin_opening(runtime, path, options, &task, error));
+    TN_TRY(tn_scope_create_root(&runtime->heap, "model", &scope, error));
+
+    /* A missing or unwritable cache is recovered from, and must not reach the caller's error. */
+    tenure_error failure;
+    tenure_status status = load(scope, &task, out_model, &failure);
+    if (status == TENURE_OK) {
+        tn_runtime_retain(runtime);
+    } else {
+        tn_scope_destroy(&scope);
+        if (error) *error = failure;
+    }
+    return status;
+}
+
+tenure_status tenure_model_convert(tenure_runtime *runtime, const char *path,
+                                   const char *output_path, const tenure_model_options *options,
+                                   tenure_error *error) {
+    TN_REQUIRE(output_path, error);
+    opening task;
+    tn_scope *scope;
+    TN_TRY(begin_opening(runtime, path, options, &task, error));
+    TN_TRY(tn_scope_create_root(&runtime->heap, "conversion", &scope, error));
+    tn_blueprint *blueprint;
+    tenure_status status = tn_blueprint_open(scope, path, true, &blueprint, error);
+    if (status == TENURE_OK)
+        status = tn_blueprint_save(scope, blueprint, output_path, task.options.precision,
+                                   (tn_progress){report_progress, &task}, error);
+    tn_scope_destroy(&scope);
+    return status;
+}

@@ -1,0 +1,65 @@
+#include "translate/search/history.h"
+
+enum { MOST_SLOTS_PER_BLOCK = 256, MOST_BLOCK_BYTES = 8 << 20 };
+
+void tn_history_init(tn_history *history, tn_scope *scope, tn_device *device, size_t slot_bytes) {
+    *history = (tn_history){device, slot_bytes, {.scope = scope, .name = "history"}, TN_NO_NODE};
+}
+
+static tenure_status add_block(tn_history *history, tenure_error *error) {
+    size_t count = tn_min(MOST_SLOTS_PER_BLOCK, tn_max(1, MOST_BLOCK_BYTES / history->slot_bytes));
+    size_t first = TN_ITEM_COUNT(history->nodes, tn_node);
+    TN_TRY(tn_buffer_reserve(&history->nodes, (first + count) * sizeof(tn_node), error));
+    uint8_t *block =
+        history->device->table->allocate(history->device, history->nodes.scope, "keys and values",
+                                         count * history->slot_bytes, error);
+    if (!block) return TENURE_ERROR_MEMORY;
+    history->nodes.size += count * sizeof(tn_node);
+    for (size_t i = count; i-- > 0;) {
+        *tn_history_node(history, (uint32_t)(first + i)) =
+            (tn_node){.slot = block + i * history->slot_bytes, .parent = history->first_free};
+        history->first_free = (uint32_t)(first + i);
+    }
+    return TENURE_OK;
+}
+
+tenure_status tn_history_extend(tn_history *history, uint32_t *tip, uint32_t token, float score,
+                                tenure_error *error) {
+    if (history->first_free == TN_NO_NODE) TN_TRY(add_block(history, error));
+    uint32_t taken = history->first_free;
+    tn_node *node = tn_history_node(history, taken);
+    history->first_free = node->parent;
+    *node = (tn_node){node->slot, *tip, 1, token, score};
+    *tip = taken;
+    return TENURE_OK;
+}
+
+void tn_history_retain(tn_history *history, uint32_t node) {
+    if (node != TN_NO_NODE) tn_history_node(history, node)->references++;
+}
+
+void tn_history_release(tn_history *history, uint32_t node) {
+    while (node != TN_NO_NODE && --tn_history_node(history, node)->references == 0) {
+        uint32_t parent = tn_history_node(history, node)->parent;
+        tn_history_node(history, node)->parent = history->first_free;
+        history->first_free = node;
+        node = parent;
+    }
+}
+
+tenure_status tn_history_list_slots(const tn_history *history, uint32_t tip, size_t count,
+                                    tn_buffer *slots, tenure_error *error) {
+    size_t first = TN_ITEM_COUNT(*slots, uint8_t *);
+    TN_TRY(tn_buffer_append(slots, NULL, count * sizeof(uint8_t *), error));
+    for (; count-- > 0; tip = tn_history_node(history, tip)->parent)
+        TN_ITEMS(*slots, uint8_t *)[first + count] = tn_history_node(history, tip)->slot;
+    return TENURE_OK;
+}
+
+void tn_history_read(const tn_history *history, uint32_t tip, size_t count, uint32_t *tokens,
+                     float *scores) {
+    for (; count-- > 0; tip = tn_history_node(history, tip)->parent) {
+        tokens[count] = tn_history_node(history, tip)->token;
+        if (scores) scores[count] = tn_history_node(history, tip)->score;
+    }
+}
