@@ -106,13 +106,14 @@ static chunk *read_chunk(pipeline *state) {
     return read.lines ? memcpy(must_have(malloc(sizeof read)), &read, sizeof read) : NULL;
 }
 
+/* Runs on the scheduler's thread, while this one only waits for the job. */
 static int stream_token(void *user, const tenure_token *token) {
-    FILE *stream = user;
-    write_on_one_line(stream, token->text);
-    return fflush(stream) != 0;
+    pipeline *state = user;
+    write_on_one_line(state->plan->out->stream, token->text);
+    return !output_flush(state->plan->out, &state->failure);
 }
 
-static bool submit(const pipeline *state, chunk *lines, tenure_error *error) {
+static bool submit(pipeline *state, chunk *lines, tenure_error *error) {
     const pipeline_plan *plan = state->plan;
     const char **texts = must_have(malloc(2 * state->chunk_lines * sizeof *texts));
     const char **aligned = texts + state->chunk_lines;
@@ -130,7 +131,7 @@ static bool submit(const pipeline *state, chunk *lines, tenure_error *error) {
         request.prefixes = aligned;
     if (plan->format == FORMAT_STREAM) {
         request.on_token = stream_token;
-        request.on_token_user = plan->out->stream;
+        request.on_token_user = state;
     }
     bool ok =
         request.count == 0 || tenure_scheduler_submit(state->scheduler, &request, TENURE_FOREVER,
@@ -229,8 +230,7 @@ static bool pump(pipeline *state, tenure_error *error) {
             continue;
         }
         /* Only stream_token cancels, when it cannot write. */
-        if (status == TENURE_ERROR_CANCELLED)
-            return fail(error, "%s: cannot write", state->plan->out->name);
+        if (status == TENURE_ERROR_CANCELLED && state->failure.status != TENURE_OK) break;
         if (status != TENURE_OK) {
             size_t position = error->input ? position_of(oldest, error->input) : 0;
             lines_blame(state->plan->input, oldest->first_number + position, error);

@@ -4,7 +4,7 @@
 
 void write_on_one_line(FILE *stream, const char *text) {
     for (;;) {
-        size_t length = strcspn(text, "\r\n");
+        size_t length = strcspn(text, "\n");
         fwrite(text, 1, length, stream);
         if (!text[length]) return;
         fputc(' ', stream);

@@ -82,12 +82,9 @@ static void apply_options(tenure_search *search, const option_value *options) {
         search->stop_rule = (tenure_stop_rule)options[OPTION_STOP_RULE].whole;
     else if (options[OPTION_PATIENCE].given)
         search->stop_rule = TENURE_STOP_CTRANSLATE2;
-    if (search->min_length > search->max_length) {
-        if (options[OPTION_MAX_LENGTH].given)
-            search->min_length = search->max_length;
-        else
-            search->max_length = search->min_length + 1;
-    }
+    bool max_is_free = options[OPTION_MIN_LENGTH].given && !options[OPTION_MAX_LENGTH].given;
+    if (max_is_free && search->min_length >= search->max_length)
+        search->max_length = search->min_length + 1;
 }
 
 static result_format choose_format(const option_value *options) {

@@ -20,6 +20,7 @@ const char *const small_files[] = {GENERATION_CONFIG,
                                    "spiece.model",
                                    "sentencepiece.model",
                                    "sentencepiece.bpe.model",
+                                   "tokenizer.model",
                                    "source.spm",
                                    "target.spm",
                                    "vocab.json",
@@ -35,23 +36,31 @@ const char *const small_files[] = {GENERATION_CONFIG,
                                    NULL};
 
 const weights_file weights_files[] = {
-    {"model.safetensors", false}, {"model.safetensors.index.json", true},
-    {"pytorch_model.bin", false}, {"pytorch_model.bin.index.json", true},
-    {"model.bin", false},         {NULL, false},
+    {.name = "model.safetensors"},
+    {.name = "model.safetensors.index.json", .is_index = true},
+    {.name = "pytorch_model.bin"},
+    {.name = "pytorch_model.bin.index.json", .is_index = true},
+    {.name = "model.bin", .holds_configuration = true},
+    {.name = NULL},
 };
 
+typedef const char *file_set[4];
+
 /* Each row is enough to tokenize with. */
-static const char *const tokenizer_sets[][4] = {
-    {"tokenizer.json"},
-    {"spiece.model"},
-    {"sentencepiece.model"},
-    {"sentencepiece.bpe.model"},
-    {"source.spm", "target.spm", "vocab.json"},
-    {"vocab.json", "merges.txt"},
+static const file_set tokenizer_sets[] = {
+    {"tokenizer.json"},           {"spiece.model"},
+    {"sentencepiece.model"},      {"sentencepiece.bpe.model"},
+    {"tokenizer.model"},          {"source.spm", "target.spm", "vocab.json"},
+    {"vocab.json", "merges.txt"}, {NULL},
+};
+
+/* CTranslate2's, which are of no use without its model.bin. */
+static const file_set vocabulary_sets[] = {
     {"shared_vocabulary.json"},
     {"shared_vocabulary.txt"},
     {"source_vocabulary.json", "target_vocabulary.json"},
     {"source_vocabulary.txt", "target_vocabulary.txt"},
+    {NULL},
 };
 
 const char *environment(const char *name) {
@@ -165,9 +174,9 @@ static bool has_file(const char *folder, const char *name) {
     return path_format(path, &ignored, "%s/%s", folder, name) && stat(path, &info) == 0;
 }
 
-static bool has_tokenizer(const char *folder) {
-    for (size_t i = 0; i < COUNT_OF(tokenizer_sets); i++) {
-        const char *const *name = tokenizer_sets[i];
+static bool has_one_of(const char *folder, const file_set *sets) {
+    for (size_t i = 0; sets[i][0]; i++) {
+        const char *const *name = sets[i];
         while (*name && has_file(folder, *name)) name++;
         if (!*name) return true;
     }
@@ -201,9 +210,11 @@ snapshot_state snapshot_find(const repository *repo, bool need_weights, char out
         commit = line;
     }
     if (!path_format(out_folder, &ignored, "%s/snapshots/%s", repo->folder, commit) ||
-        !path_format(path, &ignored, "%s/.no_exist/%s", repo->folder, commit) ||
-        !has_tokenizer(out_folder) ||
-        !(has_file(out_folder, "config.json") || has_file(out_folder, "model.bin")))
+        !path_format(path, &ignored, "%s/.no_exist/%s", repo->folder, commit))
+        return SNAPSHOT_MISSING;
+    if (has_one_of(out_folder, vocabulary_sets))
+        return has_weights(out_folder) ? SNAPSHOT_COMPLETE : SNAPSHOT_MISSING;
+    if (!has_file(out_folder, "config.json") || !has_one_of(out_folder, tokenizer_sets))
         return SNAPSHOT_MISSING;
     if (has_weights(out_folder)) return SNAPSHOT_COMPLETE;
     if (need_weights) return SNAPSHOT_MISSING;

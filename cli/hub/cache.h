@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool is_index; /* lists the shards that hold the weights */
+    bool is_index;            /* lists the shards that hold the weights */
+    bool holds_configuration; /* so it is needed even to tokenize */
 } weights_file;
 
 /* In the order to download them. Both end with a NULL name. */

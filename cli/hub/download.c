@@ -153,9 +153,9 @@ static bool fetch_model(const download *state, const hub_request *request, tenur
     if (!show_licence_once(state, error) || !fetch_small_files(state, error) ||
         !write_reference(state, error))
         return false;
-    return !request->need_weights ||
-           (request->before_weights(request->user, state->snapshot, error) &&
-            fetch_weights(state, kind, error));
+    if (!request->need_weights && !kind->holds_configuration) return true;
+    return request->before_weights(request->user, state->snapshot, error) &&
+           fetch_weights(state, kind, error);
 }
 
 bool download_model(const repository *repo, const hub_request *request, char out_folder[PATH_MAX],

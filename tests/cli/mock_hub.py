@@ -1,0 +1,133 @@
+"""A hub on the loopback interface, with the parts of the API that clients download through."""
+
+import hashlib
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+NAME = "acme/tiny"
+COMMIT = "0123456789abcdef0123456789abcdef01234567"
+
+
+def is_large(name):
+    return name.endswith((".bin", ".safetensors"))
+
+
+def git_checksum(data):
+    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+
+
+def checksum(name, data):
+    return hashlib.sha256(data).hexdigest() if is_large(name) else git_checksum(data)
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    file: str | None = None
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def reply(self, status, body=b"", headers=(), sent=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **dict(headers)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body[:sent])
+
+    def send_file(self, name):
+        hub = self.server
+        data = hub.files[name]
+        headers = {"ETag": f'"{checksum(name, data)}"', "X-Repo-Commit": hub.commit}
+        data = hub.substitutes.get(name, data)
+        asked = self.headers.get("Range") if hub.honours_range else None
+        start = int(asked.removeprefix("bytes=").rstrip("-")) if asked else 0
+        if asked:
+            headers["Content-Range"] = f"bytes {start}-{len(data) - 1}/{len(data)}"
+        sent = hub.cuts.pop(0) if hub.cuts and is_large(name) else None
+        self.reply(206 if asked else 200, data[start:], headers, sent)
+        if sent is not None and hub.stalls:
+            hub.closing.wait()
+
+    def do_GET(self):
+        hub, path = self.server, urlsplit(self.path).path
+        request = Request(path, dict(self.headers))
+        hub.requests.append(request)
+        api, files = f"/api/models/{hub.name}/", f"/{hub.name}/resolve/"
+        kind, _, revision = path.removeprefix(api).partition("/")
+        if path.startswith(files):
+            kind, (revision, _, name) = "file", path.removeprefix(files).partition("/")
+        if hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
+            self.reply(401, b"Unauthorised")
+        elif unquote(revision) not in (hub.branch, hub.commit):
+            self.reply(404, b"Not found")
+        elif kind != "file":
+            self.reply(200, hub.page or json.dumps(getattr(hub, kind)()).encode())
+        elif name not in hub.files:
+            self.reply(404, b"Not found")
+        elif hub.storage and is_large(name):
+            self.reply(302, b"Found", {"Location": hub.storage + path})
+        else:
+            request.file = name
+            self.send_file(name)
+
+    do_HEAD = do_GET
+
+
+class Hub(ThreadingHTTPServer):
+    """One repository. Tests change its attributes to make it misbehave."""
+
+    def __init__(self, folder):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.name, self.branch, self.commit, self.licence = NAME, "main", COMMIT, "mit"
+        self.files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        self.requests = []
+        self.token = None
+        self.storage = None  # the address that large files are redirected to
+        self.page = None  # sent in place of every answer of the API
+        self.substitutes = {}  # sent in place of these files
+        self.checksums = {}  # listed in place of these files' own
+        self.cuts = []  # bytes to send before breaking off, for each next large file
+        self.stalls = False  # break off by falling silent
+        self.honours_range = True
+        self.closing = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,)).start()
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """Clients hang up on purpose in these tests."""
+
+    def revision(self):
+        return {
+            "id": self.name,
+            "sha": self.commit,
+            "cardData": {"license": self.licence},
+            "siblings": [{"rfilename": name} for name in self.files],
+        }
+
+    def tree(self):
+        entries = []
+        for name, data in self.files.items():
+            facts = {"oid": self.checksums.get(name, checksum(name, data)), "size": len(data)}
+            if is_large(name):
+                facts = {"oid": git_checksum(b"a pointer"), "size": len(data), "lfs": facts}
+            entries.append({"type": "file", "path": name, **facts})
+        return entries
+
+    def downloads(self):
+        return [request.file for request in self.requests if request.file]
+
+    def ranges(self, name):
+        return [request.headers.get("Range") for request in self.requests if request.file == name]
