@@ -1,0 +1,97 @@
+/* The fused output layer at every level, against a plain product followed by a softmax. */
+#include "rig.h"
+
+#include <math.h>
+
+enum { DEPTH = 64, K = 8, MARKS = 3 };
+
+static void check_row(rig *test, const tn_predict *operation, size_t row, float *logits) {
+    const tn_mark *marks = operation->marks + row * MARKS;
+    const float *mark_scores = operation->mark_scores + row * MARKS;
+    float *penalized = &logits[marks[2].token];
+    logits[marks[0].token] = -INFINITY;
+    *penalized = *penalized < 0 ? *penalized * 2 : *penalized / 2;
+    double total = 0;
+    for (size_t i = 0; i < operation->vocabulary; i++) total += exp((double)logits[i]);
+    double normalizer = log(total);
+    assert_near(test, operation->normalizers[row], normalizer, 1e-5);
+    assert_true(mark_scores[0] == -INFINITY);
+    assert_near(test, mark_scores[1], logits[marks[1].token] - normalizer, 1e-5);
+    assert_near(test, mark_scores[2], *penalized - normalizer, 1e-5);
+
+    logits[marks[1].token] = -INFINITY;
+    if (operation->plan[row].logits_row != TN_NO_LOGITS)
+        assert_memory_equal(operation->logits, logits, operation->vocabulary * sizeof *logits);
+    for (size_t rank = 0; rank < K; rank++) {
+        size_t best = 0;
+        for (size_t i = 0; i < operation->vocabulary; i++)
+            best = logits[i] > logits[best] ? i : best;
+        tn_candidate found = operation->candidates[row * K + rank];
+        if (logits[best] == -INFINITY) {
+            assert_true(found.score == -INFINITY);
+            continue;
+        }
+        assert_int_equal(found.token, best);
+        assert_near(test, found.score, logits[best] - normalizer, 1e-5);
+        logits[best] = -INFINITY;
+    }
+}
+
+static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocabulary) {
+    size_t outputs = tn_round_up(vocabulary, TN_PANEL);
+    tn_matrix weights = rig_random_matrix(test, type, outputs, DEPTH).packed;
+    tn_rows input = rig_random_rows(test, rows, DEPTH),
+            plain = rig_random_rows(test, rows, outputs);
+    RUN(test, linear, input, rows, .weights = weights, .output = plain);
+
+    tn_prediction_row *plan = rig_allocate(test, rows, sizeof *plan);
+    tn_mark *marks = rig_allocate(test, rows * MARKS, sizeof *marks);
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t input_row = (uint32_t)rows - 1 - row;
+        plan[row] = (tn_prediction_row){input_row, row * MARKS, MARKS, row ? TN_NO_LOGITS : 0, 2};
+        /* Marking the likeliest tokens shows in the result. */
+        const float *logits = plain.values + input_row * plain.stride;
+        size_t best = 0;
+        for (size_t i = 0; i < vocabulary; i++) best = logits[i] > logits[best] ? i : best;
+        for (uint32_t action = 0; action < MARKS; action++)
+            marks[row * MARKS + action] =
+                (tn_mark){(uint32_t)((best + (action + row) % MARKS) % vocabulary), action};
+    }
+    tn_predict operation = {.input = input,
+                            .input_scale = 1,
+                            .weights = weights,
+                            .vocabulary = vocabulary,
+                            .plan = plan,
+                            .rows = rows,
+                            .marks = marks,
+                            .k = K,
+                            .candidates = rig_allocate(test, rows * K, sizeof(tn_candidate)),
+                            .mark_scores = rig_allocate(test, rows * MARKS, sizeof(float)),
+                            .normalizers = rig_allocate(test, rows, sizeof(float)),
+                            .logits = rig_allocate(test, outputs, sizeof(float))};
+    tenure_error error;
+    test->device->begin(test->stream);
+    test->device->predict(test->stream, &operation);
+    assert_ok(test->device->finish(test->stream, &error));
+    for (size_t row = 0; row < rows; row++)
+        check_row(test, &operation, row, plain.values + plan[row].input_row * plain.stride);
+}
+
+static void check_cases(rig *test) {
+    static const size_t shapes[][2] = {{1, 5}, {3, 512}, {13, 513}, {4, 2999}, {140, 700}};
+    for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT4; type++)
+        for (size_t i = 0; i < TN_COUNT(shapes); i++)
+            check_case(test, type, shapes[i][0], shapes[i][1]);
+}
+
+static void the_top_tokens_and_marks_match_a_plain_softmax(void **state) {
+    (void)state;
+    for_each_level(3, check_cases);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_top_tokens_and_marks_match_a_plain_softmax),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
