@@ -25,7 +25,7 @@ endfunction()
 
 if(TENURE_TESTS)
   find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-  add_library(test_support STATIC support/test.c)
+  add_library(test_support STATIC support/files.c support/test.c)
   target_include_directories(test_support PUBLIC . ../include)
   target_compile_definitions(test_support PRIVATE TENURE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY})

@@ -1,6 +1,7 @@
 #include "support/test.h"
 
-#include <ftw.h>
+#include "support/files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,13 +53,8 @@ const char *shared_path(const char *name) {
 
 static char scratch_folder[] = "/tmp/tenure-test-XXXXXX";
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static void remove_scratch_folder(void) {
-    nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_tree(scratch_folder);
 }
 
 const char *scratch_path(const char *name) {
