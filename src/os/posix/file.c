@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +12,10 @@
 #include <unistd.h>
 
 void tn_os_error_text(int code, char *text, size_t capacity) {
-#if defined(__GLIBC__)
-    char storage[128];
-    snprintf(text, capacity, "%s", strerror_r(code, storage, sizeof storage));
-#else
-    if (strerror_r(code, text, capacity) != 0) snprintf(text, capacity, "error %d", code);
-#endif
+    /* strerror_r would answer in the host's language and character set. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    snprintf(text, capacity, "%s", plain ? strerror_l(code, plain) : "system error");
+    if (plain) freelocale(plain);
 }
 
 bool tn_os_error_is_missing(int code) {
