@@ -195,6 +195,8 @@ tenure_status tn_json_parse(tn_scope *scope, tn_bytes text, tn_json *out_root,
         return tn_fail(error, TENURE_ERROR_FORMAT, "JSON of %zu bytes is past the limit of %d",
                        text.size, TN_JSON_MAX_BYTES);
     if (tn_bytes_start_with(text, "\xEF\xBB\xBF")) text = (tn_bytes){text.data + 3, text.size - 3};
+    if (tn_bytes_start_with(text, "\xFF\xFE") || tn_bytes_start_with(text, "\xFE\xFF"))
+        return tn_fail(error, TENURE_ERROR_FORMAT, "it is UTF-16; save it as UTF-8");
     struct tn_json_document *document;
     TN_NEW(document, scope, "JSON document", 1, error);
     document->text = tn_copy_text(scope, "JSON text", text, error);
