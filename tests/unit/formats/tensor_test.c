@@ -30,7 +30,7 @@ static float *random_values(size_t count) {
 static void assert_reads(const tn_tensor *tensor, const float *expected, float tolerance) {
     uint64_t random = 1;
     size_t total = tn_tensor_count(tensor), first = 0, count = total;
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 6 && total > 0; round++) {
         float *values = items(count, sizeof *values);
         assert_ok(tn_tensor_read(tensor, first, count, values, &error));
         for (size_t i = 0; i < count; i++)
