@@ -19,7 +19,8 @@ typedef struct {
     /* config.json's model_type. NULL for a CTranslate2 folder, whose ids come from its vocabulary
      * files, and whose family is inferred from them. */
     const char *model_type;
-    /* Rows of the embedding tables, by side. A token with an id past them is an error. */
+    /* Rows of the embedding tables, by side. A piece with an id past them is an error, and so is
+     * such an added token once a text holds it. */
     uint32_t rows[2];
     /* CTranslate2 only. */
     tn_bytes unknown_token, begin_token, end_token;
@@ -52,10 +53,11 @@ typedef struct {
     uint32_t source_tag;  /* each id is UINT32_MAX where there is none */
     uint32_t start_token; /* replaces the decoder's start token (mBART-25) */
     uint32_t first_token; /* forced after the start token (NLLB, M2M100, mBART-50) */
-    char task[128];       /* text put before the source (T5, MADLAD) */
+    char task[128];       /* text put before the source (T5, MADLAD, Marian) */
 } tn_direction;
 
-/* `from` and `to` may be NULL. Without `need_target`, a missing `to` is never an error. */
+/* `from` and `to` may be NULL. Without `need_target`, neither is an error here; encoding text
+ * (but not pieces) still fails if the model needs a source tag. */
 tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *from,
                                      const char *to, bool need_target, tn_direction *out_direction,
                                      tenure_error *error);
@@ -71,9 +73,11 @@ tenure_status tn_tokenizer_encode_source(const tn_tokenizer *tokenizer,
 tenure_status tn_tokenizer_encode_target(const tn_tokenizer *tokenizer, tn_bytes text,
                                          bool as_pieces, tn_buffer *ids, tenure_error *error);
 
-/* Appends target ids as valid UTF-8 without the special tokens, or as space-separated pieces.
- * More ids only ever extend the text, apart from a final U+FFFD for an unfinished character. */
+/* Appends target ids as valid UTF-8 without the special tokens, or as space-separated pieces. */
 tenure_status tn_tokenizer_decode(const tn_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                                   bool as_pieces, tn_buffer *text, tenure_error *error);
+/* How much of a decoded text is sure to stay when more ids follow. What may change is a final
+ * U+FFFD for an unfinished character, and a space that a model drops before punctuation. */
+size_t tn_tokenizer_settled_size(const tn_tokenizer *tokenizer, tn_bytes text);
 
 #endif

@@ -1,0 +1,207 @@
+/* From a pair of languages to a model's tags or task text. */
+#include "base/size.h"
+#include "text/languages/languages.h"
+#include "text/unicode.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const tn_tokenizer *tokenizer;
+    const char *role; /* "source" or "target" */
+    tn_bytes text;
+    tn_locale locale;
+    tenure_error *error;
+} request;
+
+static request request_for(const tn_tokenizer *tokenizer, tn_side side, const char *text,
+                           tenure_error *error) {
+    return (request){tokenizer, side == TN_SOURCE ? "source" : "target", tn_bytes_of(text),
+                     tn_locale_parse(tn_bytes_of(text)), error};
+}
+
+static tn_bytes first_of(const char *list, char separator) {
+    tn_bytes first;
+    tn_list_take(&list, separator, &first);
+    return first;
+}
+
+static tn_bytes name_of(const tn_language *language) {
+    return first_of(language->names, ',');
+}
+
+static tn_bytes tag_at(const tn_tokenizer *tokenizer, size_t index) {
+    return tn_lexicon_text(&tokenizer->lexicon, tokenizer->tags[index]);
+}
+
+static tn_bytes code_at(const tn_tokenizer *tokenizer, size_t index) {
+    return tn_tag_code(tokenizer->rules->family, tag_at(tokenizer, index));
+}
+
+static bool is_same_language(const tn_locale *wanted, const tn_locale *tag) {
+    if (wanted->language) return tn_list_has(wanted->language->codes, ' ', tag->code);
+    return !wanted->has_variant && tn_same_spelling(wanted->code, tag->code);
+}
+
+/* 0 if the tag will not do. The script counts most, then the region, then the very code. */
+static int fitness(const request *asked, size_t index) {
+    tn_bytes code = code_at(asked->tokenizer, index);
+    if (tn_same_spelling(code, asked->text) ||
+        tn_same_spelling(tag_at(asked->tokenizer, index), asked->text))
+        return 100;
+    const tn_locale *wanted = &asked->locale, tag = tn_locale_split(code);
+    if (!is_same_language(wanted, &tag)) return 0;
+    int script = 2, region = 1;
+    if (tag.script.size > 0 && wanted->script.size > 0) {
+        if (!tn_same_spelling(tag.script, wanted->script)) return 0;
+        script = 3;
+    } else if (tag.script.size > 0) {
+        script = wanted->language && tn_list_has(wanted->language->script, ' ', tag.script);
+    }
+    if (tag.region.size > 0) region = tn_same_spelling(tag.region, wanted->region) ? 2 : 0;
+    return 1 + 16 * script + 4 * region + 2 * !tag.has_variant +
+           tn_same_spelling(tag.code, wanted->code);
+}
+
+static size_t least_distance(tn_bytes text, const char *list, char separator) {
+    size_t least = SIZE_MAX;
+    for (tn_bytes item; tn_list_take(&list, separator, &item);)
+        least = tn_min(least, tn_edit_distance(text, item));
+    return least;
+}
+
+static size_t distance_to(const request *asked, const tn_language *language) {
+    if (!language) return SIZE_MAX;
+    if (language == asked->locale.language) return 0;
+    size_t by_name = least_distance(asked->text, language->names, ',');
+    size_t by_code = least_distance(asked->text, language->codes, ' ');
+    return tn_min(by_name, by_code);
+}
+
+static tenure_status fail_with_nearest(const request *asked, const tn_language *nearest,
+                                       tn_bytes code) {
+    tn_bytes name = nearest ? name_of(nearest) : code;
+    if (!asked->locale.language)
+        return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
+                       "unknown %s language \"%.*s\": did you mean %.*s (%.*s)?", asked->role,
+                       TN_QUOTE(asked->text), TN_QUOTE(name), TN_QUOTE(code));
+    return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
+                   "this model lacks the %s language \"%.*s\" (%.*s); the nearest in spelling that "
+                   "it has is %.*s (%.*s)",
+                   asked->role, TN_QUOTE(asked->text), TN_QUOTE(name_of(asked->locale.language)),
+                   TN_QUOTE(name), TN_QUOTE(code));
+}
+
+static tenure_status suggest_tag(const request *asked) {
+    size_t least = SIZE_MAX;
+    tn_bytes nearest = tn_bytes_of("");
+    for (size_t i = 0; i < asked->tokenizer->tag_count; i++) {
+        tn_bytes code = code_at(asked->tokenizer, i);
+        size_t distance = tn_min(tn_edit_distance(asked->text, code),
+                                 distance_to(asked, tn_locale_parse(code).language));
+        if (distance >= least) continue;
+        least = distance;
+        nearest = code;
+    }
+    return fail_with_nearest(asked, tn_locale_parse(nearest).language, nearest);
+}
+
+static tenure_status check_known(const request *asked) {
+    if (asked->locale.language) return TENURE_OK;
+    const tn_language *nearest = tn_languages;
+    size_t least = SIZE_MAX;
+    for (const tn_language *language = tn_languages; language->codes; language++) {
+        size_t distance = distance_to(asked, language);
+        if (distance >= least) continue;
+        least = distance;
+        nearest = language;
+    }
+    return fail_with_nearest(asked, nearest, first_of(nearest->codes, ' '));
+}
+
+static tenure_status find_tag(const request *asked, tn_side vocabulary, uint32_t *out_id) {
+    size_t chosen = 0;
+    int best = 0;
+    for (size_t i = 0; i < asked->tokenizer->tag_count; i++) {
+        int fit = fitness(asked, i);
+        if (fit <= best) continue;
+        best = fit;
+        chosen = i;
+    }
+    if (best == 0) return suggest_tag(asked);
+    tn_bytes tag = tag_at(asked->tokenizer, chosen);
+    if (tn_tokenizer_find(asked->tokenizer, vocabulary, tag, out_id)) return TENURE_OK;
+    return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
+                   "the model has no embedding for the %s language's tag, %.*s", asked->role,
+                   TN_QUOTE(tag));
+}
+
+/* A model without tags takes any language, unless its files name the only one. */
+static tenure_status check_untagged(const request *asked, tn_side side) {
+    tn_bytes own = tn_bytes_of(asked->tokenizer->rules->languages[side]);
+    if (tn_same_spelling(own, asked->text)) return TENURE_OK;
+    TN_TRY(check_known(asked));
+    const tn_language *only = tn_locale_parse(own).language;
+    if (!only || only == asked->locale.language) return TENURE_OK;
+    return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
+                   "this model's %s language is %.*s (%.*s), not \"%.*s\"", asked->role,
+                   TN_QUOTE(name_of(only)), TN_QUOTE(own), TN_QUOTE(asked->text));
+}
+
+static tenure_status set_source(const request *from, tn_direction *direction) {
+    if (!tn_tags_source(from->tokenizer->rules->family)) return check_untagged(from, TN_SOURCE);
+    return find_tag(from, TN_SOURCE, &direction->source_tag);
+}
+
+static tenure_status set_target(const request *to, tn_direction *direction) {
+    tn_text_family family = to->tokenizer->rules->family;
+    if (to->tokenizer->tag_count == 0) return check_untagged(to, TN_TARGET);
+    if (tn_tags_source(family))
+        return find_tag(to, TN_TARGET,
+                        family == TN_FAMILY_MBART ? &direction->start_token
+                                                  : &direction->first_token);
+    uint32_t id;
+    TN_TRY(find_tag(to, TN_SOURCE, &id));
+    snprintf(direction->task, sizeof direction->task, "%.*s ",
+             TN_QUOTE(tn_tokenizer_piece(to->tokenizer, TN_SOURCE, id)));
+    return TENURE_OK;
+}
+
+static tenure_status check_given(const tn_tokenizer *tokenizer, bool has_source, bool has_target,
+                                 bool need_target, tenure_error *error) {
+    tn_text_family family = tokenizer->rules->family;
+    bool needs_source = family == TN_FAMILY_T5 ? has_target : need_target && tn_tags_source(family);
+    bool needs_target =
+        family == TN_FAMILY_T5 ? has_source : tn_tags_source(family) || tokenizer->tag_count > 1;
+    bool lacks_source = needs_source && !has_source;
+    bool lacks_target = needs_target && need_target && !has_target;
+    if (!lacks_source && !lacks_target) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_LANGUAGE, "this model needs %s",
+                   !lacks_target   ? "a source language"
+                   : !lacks_source ? "a target language"
+                                   : "a source language and a target language");
+}
+
+tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *from,
+                                     const char *to, bool need_target, tn_direction *out_direction,
+                                     tenure_error *error) {
+    *out_direction = (tn_direction){TN_NONE, TN_NONE, TN_NONE, ""};
+    request source = {0}, target = {0};
+    if (from && *from) {
+        source = request_for(tokenizer, TN_SOURCE, from, error);
+        /* MADLAD is not told the source language, and its tags list more than the table does. */
+        uint32_t unused;
+        bool is_tag = tokenizer->rules->family == TN_FAMILY_MADLAD && !source.locale.language;
+        TN_TRY(is_tag ? find_tag(&source, TN_SOURCE, &unused) : set_source(&source, out_direction));
+    }
+    if (to && *to) {
+        target = request_for(tokenizer, TN_TARGET, to, error);
+        TN_TRY(set_target(&target, out_direction));
+    }
+    TN_TRY(check_given(tokenizer, source.role, target.role, need_target, error));
+    if (tokenizer->rules->family == TN_FAMILY_T5 && source.locale.language &&
+        target.locale.language)
+        snprintf(out_direction->task, sizeof out_direction->task,
+                 "translate %.*s to %.*s: ", TN_QUOTE(name_of(source.locale.language)),
+                 TN_QUOTE(name_of(target.locale.language)));
+    return TENURE_OK;
+}

@@ -1,0 +1,144 @@
+/* Taking language codes, names and tags apart. */
+#include "base/size.h"
+#include "text/languages/languages.h"
+#include "text/unicode.h"
+
+enum { MAX_TAG_BYTES = 32, MAX_COMPARED_BYTES = 40 };
+
+static bool is_lower(uint8_t byte) {
+    return byte >= 'a' && byte <= 'z';
+}
+
+static bool is_upper(uint8_t byte) {
+    return byte >= 'A' && byte <= 'Z';
+}
+
+static uint8_t fold(uint8_t byte) {
+    return is_upper(byte) ? byte - 'A' + 'a' : byte == '-' ? '_' : byte;
+}
+
+bool tn_same_spelling(tn_bytes a, tn_bytes b) {
+    if (a.size != b.size) return false;
+    for (size_t i = 0; i < a.size; i++) {
+        if (fold(a.data[i]) != fold(b.data[i])) return false;
+    }
+    return true;
+}
+
+bool tn_list_take(const char **list, char separator, tn_bytes *out_item) {
+    const char *end = *list;
+    while (*end && *end != separator) end++;
+    *out_item = (tn_bytes){(const uint8_t *)*list, (size_t)(end - *list)};
+    *list = *end ? end + 1 : end;
+    return out_item->size > 0;
+}
+
+bool tn_list_has(const char *list, char separator, tn_bytes item) {
+    for (tn_bytes listed; tn_list_take(&list, separator, &listed);) {
+        if (tn_same_spelling(listed, item)) return true;
+    }
+    return false;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours. */
+size_t tn_edit_distance(tn_bytes a, tn_bytes b) {
+    size_t rows = tn_min(a.size, MAX_COMPARED_BYTES), columns = tn_min(b.size, MAX_COMPARED_BYTES);
+    uint8_t cost[MAX_COMPARED_BYTES + 1][MAX_COMPARED_BYTES + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0)
+                best = tn_min(tn_min(cost[i - 1][j], cost[i][j - 1]) + 1,
+                              cost[i - 1][j - 1] + (fold(a.data[i - 1]) != fold(b.data[j - 1])));
+            if (i > 1 && j > 1 && fold(a.data[i - 1]) == fold(b.data[j - 2]) &&
+                fold(a.data[i - 2]) == fold(b.data[j - 1]))
+                best = tn_min(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (uint8_t)best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+static tn_bytes take_subtag(tn_bytes *text) {
+    size_t size = 0;
+    while (size < text->size && fold(text->data[size]) != '_') size++;
+    tn_bytes subtag = tn_slice(*text, 0, size);
+    *text = tn_after(*text, tn_min(size + 1, text->size));
+    return subtag;
+}
+
+tn_locale tn_locale_split(tn_bytes text) {
+    tn_locale locale = {.code = take_subtag(&text)};
+    while (text.size > 0) {
+        tn_bytes subtag = take_subtag(&text);
+        bool is_region = subtag.size == 2 || (subtag.size == 3 && subtag.data[0] <= '9');
+        if (subtag.size == 4 && locale.script.size == 0)
+            locale.script = subtag;
+        else if (is_region && locale.region.size == 0)
+            locale.region = subtag;
+        else
+            locale.has_variant = true;
+    }
+    if (tn_list_has("Kore", ' ', locale.script)) locale.script = tn_bytes_of("Hang");
+    if (locale.script.size == 0 && tn_list_has("zh zho cmn chi", ' ', locale.code)) {
+        if (tn_list_has("TW HK MO", ' ', locale.region)) locale.script = tn_bytes_of("Hant");
+        if (tn_list_has("CN SG MY", ' ', locale.region)) locale.script = tn_bytes_of("Hans");
+    }
+    return locale;
+}
+
+/* Names that say more than the language, and the one code that FLORES and NLLB spell apart. */
+static const char *const aliases[][2] = {
+    {"zh-Hans", "Simplified Chinese,Chinese (Simplified),Chinese Simplified"},
+    {"zh-Hant", "Traditional Chinese,Chinese (Traditional),Chinese Traditional"},
+    {"pt-BR", "Brazilian Portuguese"},
+    {"fr-CA", "Canadian French"},
+    {"sat", "sat_Olck"}};
+
+tn_locale tn_locale_parse(tn_bytes text) {
+    for (size_t i = 0; i < TN_COUNT(aliases); i++) {
+        if (tn_list_has(aliases[i][1], ',', text)) text = tn_bytes_of(aliases[i][0]);
+    }
+    tn_locale locale = tn_locale_split(text), named = {0};
+    for (const tn_language *language = tn_languages; language->codes; language++) {
+        if (!locale.has_variant && tn_list_has(language->codes, ' ', locale.code)) {
+            locale.language = language;
+            return locale;
+        }
+        if (!named.language && tn_list_has(language->names, ',', text)) named.language = language;
+    }
+    return named.language ? named : locale;
+}
+
+static tn_bytes between(tn_bytes piece, const char *before, const char *after) {
+    if (piece.size < strlen(before) + strlen(after) || !tn_bytes_start_with(piece, before) ||
+        !tn_bytes_end_with(piece, after))
+        return tn_bytes_of("");
+    return tn_slice(piece, strlen(before), piece.size - strlen(after));
+}
+
+/* In a shape, 'a' is a small letter and 'A' a capital. */
+static bool has_shape(tn_bytes text, const char *shape) {
+    if (text.size != strlen(shape)) return false;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if ((is_lower(byte) ? 'a' : is_upper(byte) ? 'A' : byte) != (uint8_t)shape[i]) return false;
+    }
+    return true;
+}
+
+tn_bytes tn_tag_code(tn_text_family family, tn_bytes piece) {
+    tn_bytes none = tn_bytes_of(""), code;
+    if (piece.size > MAX_TAG_BYTES || memchr(piece.data, 0, piece.size)) return none;
+    switch (family) {
+    case TN_FAMILY_NLLB: return has_shape(piece, "aaa_Aaaa") ? piece : none;
+    case TN_FAMILY_MBART:
+    case TN_FAMILY_MBART50: return has_shape(piece, "aa_AA") ? piece : none;
+    case TN_FAMILY_MARIAN: code = between(piece, ">>", "<<"); break;
+    case TN_FAMILY_M2M100: code = between(piece, "__", "__"); break;
+    case TN_FAMILY_MADLAD: code = between(piece, "<2", ">"); break;
+    default: return none;
+    }
+    tn_bytes rest = code, language = take_subtag(&rest);
+    return has_shape(language, "aa") || has_shape(language, "aaa") ? code : none;
+}
