@@ -3,14 +3,14 @@
 #include "text/compile/draft.h"
 #include "text/encode/encoder.h"
 
-static tenure_status read_configuration(tn_draft *draft) {
+static tenure_status read_configuration(tn_text_draft *draft) {
     tn_json model;
-    TN_TRY(tn_draft_read_json(draft, "tokenizer_config.json", TN_JSON_OBJECT, &draft->config));
-    TN_TRY(tn_draft_read_json(draft, "special_tokens_map.json", TN_JSON_OBJECT,
-                              &draft->special_tokens));
+    TN_TRY(tn_text_draft_read_json(draft, "tokenizer_config.json", TN_JSON_OBJECT, &draft->config));
+    TN_TRY(tn_text_draft_read_json(draft, "special_tokens_map.json", TN_JSON_OBJECT,
+                                   &draft->special_tokens));
     draft->class_name = tn_json_string(tn_json_get(draft->config, "tokenizer_class"));
     if (draft->class_name.size == 0 && draft->source->model_type) {
-        TN_TRY(tn_draft_read_json(draft, "config.json", TN_JSON_OBJECT, &model));
+        TN_TRY(tn_text_draft_read_json(draft, "config.json", TN_JSON_OBJECT, &model));
         draft->class_name = tn_json_string(tn_json_get(model, "tokenizer_class"));
     }
     draft->rules.decoder.cleans_up =
@@ -21,7 +21,7 @@ static tenure_status read_configuration(tn_draft *draft) {
 }
 
 /* Without tokenizer.json, it is the class's code that numbers the pieces. */
-static tenure_status check_class(const tn_draft *draft) {
+static tenure_status check_class(const tn_text_draft *draft) {
     static const char *const known[] = {"T5Tok",      "MT5Tok",       "NllbTok",    "M2M100Tok",
                                         "MarianTok",  "MBartTok",     "MBart50Tok", "BartTok",
                                         "RobertaTok", "XLMRobertaTok"};
@@ -34,30 +34,30 @@ static tenure_status check_class(const tn_draft *draft) {
                    TN_QUOTE(draft->class_name));
 }
 
-static tenure_status fail_for_lack(const tn_draft *draft, const char *name) {
+static tenure_status fail_for_lack(const tn_text_draft *draft, const char *name) {
     return tn_fail(draft->error, TENURE_ERROR_NOT_FOUND, "%s: the file is missing", name);
 }
 
-static tenure_status read_vocabulary(tn_draft *draft, const char *name, unsigned sides,
+static tenure_status read_vocabulary(tn_text_draft *draft, const char *name, unsigned sides,
                                      unsigned flags) {
     tn_json root;
-    TN_TRY(tn_draft_read_json(draft, name, TN_JSON_OBJECT, &root));
+    TN_TRY(tn_text_draft_read_json(draft, name, TN_JSON_OBJECT, &root));
     if (root.type == TN_JSON_MISSING) return fail_for_lack(draft, name);
     TN_TRY_AT(tn_read_vocabulary(draft, root, sides, flags), draft->error, "%s", name);
     draft->has_vocab_json = true;
     return TENURE_OK;
 }
 
-static tenure_status read_sentencepiece(tn_draft *draft, const char *name, unsigned sides,
+static tenure_status read_sentencepiece(tn_text_draft *draft, const char *name, unsigned sides,
                                         tn_id_scheme scheme) {
     tn_bytes file;
-    TN_TRY(tn_draft_read(draft, name, &file));
+    TN_TRY(tn_text_draft_read(draft, name, &file));
     if (!file.data) return fail_for_lack(draft, name);
     TN_TRY_AT(tn_read_sentencepiece(draft, file, sides, scheme), draft->error, "%s", name);
     return TENURE_OK;
 }
 
-static tenure_status from_marian_files(tn_draft *draft, const char *name) {
+static tenure_status from_marian_files(tn_text_draft *draft, const char *name) {
     bool is_separate = tn_json_bool(tn_json_get(draft->config, "separate_vocabs"), false);
     if (!draft->has_final_ids) {
         TN_TRY(
@@ -69,29 +69,29 @@ static tenure_status from_marian_files(tn_draft *draft, const char *name) {
     return read_sentencepiece(draft, "target.spm", TN_TARGET_SIDE, TN_IDS_ELSEWHERE);
 }
 
-static tenure_status from_tokenizer_json(tn_draft *draft, const char *name) {
+static tenure_status from_tokenizer_json(tn_text_draft *draft, const char *name) {
     tn_json root;
-    TN_TRY(tn_draft_read_json(draft, name, TN_JSON_OBJECT, &root));
+    TN_TRY(tn_text_draft_read_json(draft, name, TN_JSON_OBJECT, &root));
     TN_TRY_AT(tn_read_tokenizer_json(draft, root), draft->error, "%s", name);
     return TENURE_OK;
 }
 
-static tenure_status from_sentencepiece(tn_draft *draft, const char *name) {
+static tenure_status from_sentencepiece(tn_text_draft *draft, const char *name) {
     TN_TRY(check_class(draft));
     if (draft->has_final_ids)
         return read_sentencepiece(draft, name, TN_BOTH_SIDES, TN_IDS_ELSEWHERE);
-    if (tn_draft_is_for(draft, "t5") || tn_draft_is_for(draft, "mt5"))
+    if (tn_text_draft_is_for(draft, "t5") || tn_text_draft_is_for(draft, "mt5"))
         return read_sentencepiece(draft, name, TN_BOTH_SIDES, TN_IDS_OWN);
     tn_bytes vocabulary;
-    TN_TRY(tn_draft_read(draft, "vocab.json", &vocabulary));
-    if (!vocabulary.data && !tn_draft_is_for(draft, "marian") &&
+    TN_TRY(tn_text_draft_read(draft, "vocab.json", &vocabulary));
+    if (!vocabulary.data && !tn_text_draft_is_for(draft, "marian") &&
         !tn_bytes_start_with(draft->class_name, "M2M100"))
         return read_sentencepiece(draft, name, TN_BOTH_SIDES, TN_IDS_FAIRSEQ);
     TN_TRY(read_vocabulary(draft, "vocab.json", TN_BOTH_SIDES, 0));
     return read_sentencepiece(draft, name, TN_BOTH_SIDES, TN_IDS_ELSEWHERE);
 }
 
-static tenure_status from_merges(tn_draft *draft, const char *name) {
+static tenure_status from_merges(tn_text_draft *draft, const char *name) {
     TN_TRY(check_class(draft));
     bool has_prefix = tn_json_bool(tn_json_get(draft->config, "add_prefix_space"), false);
     tn_segmenter *segmenters = draft->rules.segmenters;
@@ -104,19 +104,19 @@ static tenure_status from_merges(tn_draft *draft, const char *name) {
     draft->rules.decoder.style = TN_DECODE_BYTE_LEVEL;
     TN_TRY(read_vocabulary(draft, "vocab.json", TN_BOTH_SIDES, TN_BOTH_SIDES << TN_SET_PIECES));
     tn_bytes text;
-    TN_TRY(tn_draft_read(draft, name, &text));
+    TN_TRY(tn_text_draft_read(draft, name, &text));
     TN_TRY_AT(tn_read_merges_text(draft, text), draft->error, "%s", name);
     return TENURE_OK;
 }
 
-static tenure_status from_vocabulary(tn_draft *draft, const char *name) {
+static tenure_status from_vocabulary(tn_text_draft *draft, const char *name) {
     return draft->has_final_ids ? TENURE_OK : read_vocabulary(draft, name, TN_BOTH_SIDES, 0);
 }
 
 /* The first of these files that is present decides how the tokenizer is read. */
 static const struct {
     const char *name;
-    tenure_status (*read)(tn_draft *draft, const char *name);
+    tenure_status (*read)(tn_text_draft *draft, const char *name);
 } routes[] = {{"source.spm", from_marian_files},
               {"tokenizer.json", from_tokenizer_json},
               {"sentencepiece.bpe.model", from_sentencepiece},
@@ -126,10 +126,10 @@ static const struct {
               {"merges.txt", from_merges},
               {"vocab.json", from_vocabulary}};
 
-static tenure_status read_tokenizer(tn_draft *draft, const char **out_name) {
+static tenure_status read_tokenizer(tn_text_draft *draft, const char **out_name) {
     for (size_t i = 0; i < TN_COUNT(routes); i++) {
         tn_bytes file;
-        TN_TRY(tn_draft_read(draft, routes[i].name, &file));
+        TN_TRY(tn_text_draft_read(draft, routes[i].name, &file));
         *out_name = routes[i].name;
         if (file.data) return routes[i].read(draft, routes[i].name);
     }
@@ -140,7 +140,7 @@ static tenure_status read_tokenizer(tn_draft *draft, const char **out_name) {
 }
 
 /* Added tokens are let off, because published models have some that they never use. */
-static tenure_status check_ids(const tn_draft *draft) {
+static tenure_status check_ids(const tn_text_draft *draft) {
     for (uint32_t entry = 0; entry < draft->lexicon.view.count; entry++) {
         const tn_record *record = tn_record_of(draft, entry);
         for (int side = 0; side < 2; side++) {
@@ -155,7 +155,7 @@ static tenure_status check_ids(const tn_draft *draft) {
 }
 
 /* Such tokens are looked for as they are spelled, which is right only if that is normal already. */
-static tenure_status check_normalized_tokens(const tn_draft *draft, tn_bytes image) {
+static tenure_status check_normalized_tokens(const tn_text_draft *draft, tn_bytes image) {
     const tn_tokenizer *tokenizer;
     TN_TRY(tn_tokenizer_open(draft->scope, image, &tokenizer, draft->error));
     tn_encoder encoder = tn_encoder_for(draft->scope, tokenizer, TN_SOURCE, NULL, draft->error);
@@ -173,7 +173,7 @@ static tenure_status check_normalized_tokens(const tn_draft *draft, tn_bytes ima
 
 static tenure_status compile(tn_scope *scope, tn_scope *scratch, const tn_tokenizer_source *source,
                              tn_bytes *out_image, tenure_error *error) {
-    tn_draft *draft;
+    tn_text_draft *draft;
     TN_NEW(draft, scratch, "tokenizer draft", 1, error);
     draft->scope = scratch;
     draft->source = source;
@@ -191,7 +191,7 @@ static tenure_status compile(tn_scope *scope, tn_scope *scratch, const tn_tokeni
     TN_TRY(read_tokenizer(draft, &name));
     TN_TRY(tn_settle_family(draft));
     TN_TRY_AT(check_ids(draft), error, "%s", draft->has_vocab_json ? "vocab.json" : name);
-    TN_TRY(tn_draft_write(scope, draft, out_image));
+    TN_TRY(tn_text_draft_write(scope, draft, out_image));
     TN_TRY_AT(check_normalized_tokens(draft, *out_image), error, "%s", name);
     return TENURE_OK;
 }

@@ -1,20 +1,21 @@
 #include "text/compile/draft.h"
 
-tenure_status tn_draft_add(tn_draft *draft, tn_bytes text, uint32_t *out_entry) {
+tenure_status tn_text_draft_add(tn_text_draft *draft, tn_bytes text, uint32_t *out_entry) {
     TN_TRY(tn_lexicon_add(&draft->lexicon, text, out_entry, draft->error));
     if (*out_entry < TN_ITEM_COUNT(draft->records, tn_record)) return TENURE_OK;
     tn_record record = {.ids = {TN_NONE, TN_NONE}};
     return TN_PUSH(draft->records, record, draft->error);
 }
 
-uint32_t tn_draft_find_token(const tn_draft *draft, tn_bytes text) {
+uint32_t tn_text_draft_find_token(const tn_text_draft *draft, tn_bytes text) {
     uint32_t entry = tn_lexicon_find(&draft->lexicon.view, text);
     if (entry == TN_NONE) return TN_NONE;
     const uint32_t *ids = tn_record_of(draft, entry)->ids;
     return ids[TN_SOURCE] != TN_NONE || ids[TN_TARGET] != TN_NONE ? entry : TN_NONE;
 }
 
-tenure_status tn_draft_set_id(tn_draft *draft, unsigned sides, uint32_t entry, uint32_t id) {
+tenure_status tn_text_draft_set_id(tn_text_draft *draft, unsigned sides, uint32_t entry,
+                                   uint32_t id) {
     tn_record *record = tn_record_of(draft, entry);
     if (id >= TN_MAX_PIECES)
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "id %u is past the limit of %d", id,
@@ -32,15 +33,16 @@ tenure_status tn_draft_set_id(tn_draft *draft, unsigned sides, uint32_t entry, u
     return TENURE_OK;
 }
 
-tenure_status tn_draft_read(const tn_draft *draft, const char *name, tn_bytes *out_bytes) {
+tenure_status tn_text_draft_read(const tn_text_draft *draft, const char *name,
+                                 tn_bytes *out_bytes) {
     return draft->source->read_file(draft->source->context, name, out_bytes, draft->error);
 }
 
-tenure_status tn_draft_read_json(const tn_draft *draft, const char *name, tn_json_type type,
-                                 tn_json *out_root) {
+tenure_status tn_text_draft_read_json(const tn_text_draft *draft, const char *name,
+                                      tn_json_type type, tn_json *out_root) {
     tn_bytes text;
     *out_root = (tn_json){0};
-    TN_TRY(tn_draft_read(draft, name, &text));
+    TN_TRY(tn_text_draft_read(draft, name, &text));
     if (!text.data) return TENURE_OK;
     TN_TRY_AT(tn_json_parse(draft->scope, text, out_root, draft->error), draft->error, "%s", name);
     if (out_root->type == type) return TENURE_OK;

@@ -19,30 +19,30 @@ static const char m2m100_codes[] =
     "uz vi wo xh yi yo zh zu";
 static const char wmt21_codes[] = "en ha is ja cs ru zh de";
 
-static bool is_tag(const tn_draft *draft, tn_text_family family, uint32_t entry) {
+static bool is_tag(const tn_text_draft *draft, tn_text_family family, uint32_t entry) {
     const tn_record *record = tn_record_of(draft, entry);
     return tn_tag_code(family, tn_lexicon_text(&draft->lexicon.view, entry)).size > 0 &&
            (record->ids[TN_SOURCE] != TN_NONE || record->ids[TN_TARGET] != TN_NONE);
 }
 
-static size_t count_tags(const tn_draft *draft, tn_text_family family) {
+static size_t count_tags(const tn_text_draft *draft, tn_text_family family) {
     size_t count = 0;
     for (uint32_t entry = 0; entry < draft->lexicon.view.count; entry++)
         count += is_tag(draft, family, entry);
     return count;
 }
 
-static bool has_token(const tn_draft *draft, const char *token) {
-    return tn_draft_find_token(draft, tn_bytes_of(token)) != TN_NONE;
+static bool has_token(const tn_text_draft *draft, const char *token) {
+    return tn_text_draft_find_token(draft, tn_bytes_of(token)) != TN_NONE;
 }
 
-static tn_text_family which_mbart(const tn_draft *draft) {
+static tn_text_family which_mbart(const tn_text_draft *draft) {
     if (tn_bytes_start_with(draft->class_name, "MBart50Tokenizer")) return TN_FAMILY_MBART50;
     if (tn_bytes_start_with(draft->class_name, "MBartTokenizer")) return TN_FAMILY_MBART;
     return has_token(draft, "sl_SI") ? TN_FAMILY_MBART50 : TN_FAMILY_MBART;
 }
 
-static tn_text_family infer_family(const tn_draft *draft) {
+static tn_text_family infer_family(const tn_text_draft *draft) {
     if (draft->has_source_spm || count_tags(draft, TN_FAMILY_MARIAN) > 1) return TN_FAMILY_MARIAN;
     if (count_tags(draft, TN_FAMILY_NLLB) > 1) return TN_FAMILY_NLLB;
     if (count_tags(draft, TN_FAMILY_M2M100) > 1) return TN_FAMILY_M2M100;
@@ -54,17 +54,17 @@ static tn_text_family infer_family(const tn_draft *draft) {
     return is_byte_level && has_token(draft, "<s>") ? TN_FAMILY_BART : TN_FAMILY_TRANSFORMER;
 }
 
-static tn_text_family choose_family(const tn_draft *draft) {
+static tn_text_family choose_family(const tn_text_draft *draft) {
     if (!draft->source->model_type) return infer_family(draft);
-    if (tn_draft_is_for(draft, "marian")) return TN_FAMILY_MARIAN;
-    if (tn_draft_is_for(draft, "bart")) return TN_FAMILY_BART;
-    if (tn_draft_is_for(draft, "mbart")) return which_mbart(draft);
-    if (tn_draft_is_for(draft, "m2m_100"))
+    if (tn_text_draft_is_for(draft, "marian")) return TN_FAMILY_MARIAN;
+    if (tn_text_draft_is_for(draft, "bart")) return TN_FAMILY_BART;
+    if (tn_text_draft_is_for(draft, "mbart")) return which_mbart(draft);
+    if (tn_text_draft_is_for(draft, "m2m_100"))
         return count_tags(draft, TN_FAMILY_NLLB) > 0 ? TN_FAMILY_NLLB : TN_FAMILY_M2M100;
     return count_tags(draft, TN_FAMILY_MADLAD) > 1 ? TN_FAMILY_MADLAD : TN_FAMILY_T5;
 }
 
-static tenure_status add_fixed_tags(tn_draft *draft, const char *codes, size_t count,
+static tenure_status add_fixed_tags(tn_text_draft *draft, const char *codes, size_t count,
                                     const char *fence) {
     tn_bytes rest = tn_bytes_of(codes), code;
     for (uint32_t entry; count-- > 0 && tn_take_word(&rest, &code);) {
@@ -77,28 +77,28 @@ static tenure_status add_fixed_tags(tn_draft *draft, const char *codes, size_t c
 }
 
 /* The tokens that transformers numbers in code, which older checkpoints list nowhere with ids. */
-static tenure_status add_implied_tokens(tn_draft *draft) {
+static tenure_status add_implied_tokens(tn_text_draft *draft) {
     bool is_sentencepiece = draft->rules.is_sentencepiece;
-    if (tn_draft_is_for(draft, "t5") || tn_draft_is_for(draft, "mt5"))
+    if (tn_text_draft_is_for(draft, "t5") || tn_text_draft_is_for(draft, "mt5"))
         return is_sentencepiece ? tn_add_sentinels(draft) : TENURE_OK;
-    if (tn_draft_is_for(draft, "m2m_100") && draft->has_vocab_json) {
+    if (tn_text_draft_is_for(draft, "m2m_100") && draft->has_vocab_json) {
         tn_bytes set = tn_json_string(tn_json_get(draft->config, "language_codes"));
         return add_fixed_tags(draft, tn_bytes_is(set, "wmt21") ? wmt21_codes : m2m100_codes,
                               MAX_TAGS, "__");
     }
-    if (tn_draft_is_for(draft, "mbart") && (is_sentencepiece || !has_token(draft, "en_XX"))) {
+    if (tn_text_draft_is_for(draft, "mbart") && (is_sentencepiece || !has_token(draft, "en_XX"))) {
         size_t count = which_mbart(draft) == TN_FAMILY_MBART ? MBART_25_TAGS : MAX_TAGS;
         TN_TRY(add_fixed_tags(draft, mbart_tags, count, ""));
-    } else if (tn_draft_is_for(draft, "m2m_100") && count_tags(draft, TN_FAMILY_NLLB) == 0) {
+    } else if (tn_text_draft_is_for(draft, "m2m_100") && count_tags(draft, TN_FAMILY_NLLB) == 0) {
         TN_TRY(tn_add_additional_tokens(draft));
-    } else if (!tn_draft_is_for(draft, "bart") || !is_sentencepiece) {
+    } else if (!tn_text_draft_is_for(draft, "bart") || !is_sentencepiece) {
         return TENURE_OK;
     }
     uint32_t mask;
     return tn_add_token(draft, tn_bytes_of("<mask>"), draft->vocabulary_size, &mask);
 }
 
-static tenure_status collect_tags(tn_draft *draft) {
+static tenure_status collect_tags(tn_text_draft *draft) {
     tn_text_family family = draft->rules.family;
     for (uint32_t entry = 0; entry < draft->lexicon.view.count; entry++) {
         if (!is_tag(draft, family, entry)) continue;
@@ -114,8 +114,9 @@ static tenure_status collect_tags(tn_draft *draft) {
                    "special_tokens_map.json missing?");
 }
 
-static tenure_status find_frame_token(const tn_draft *draft, tn_bytes token, uint32_t *out_entry) {
-    *out_entry = tn_draft_find_token(draft, token);
+static tenure_status find_frame_token(const tn_text_draft *draft, tn_bytes token,
+                                      uint32_t *out_entry) {
+    *out_entry = tn_text_draft_find_token(draft, token);
     if (*out_entry != TN_NONE &&
         tn_record_of(draft, *out_entry)->ids[TN_SOURCE] < draft->rules.rows[TN_SOURCE])
         return TENURE_OK;
@@ -123,7 +124,7 @@ static tenure_status find_frame_token(const tn_draft *draft, tn_bytes token, uin
                    "the token \"%.*s\" is not in the source vocabulary", TN_QUOTE(token));
 }
 
-static tenure_status set_frame(tn_draft *draft) {
+static tenure_status set_frame(tn_text_draft *draft) {
     const tn_tokenizer_source *source = draft->source;
     tn_text_rules *rules = &draft->rules;
     bool is_named = source->model_type;
@@ -136,9 +137,9 @@ static tenure_status set_frame(tn_draft *draft) {
         TN_TRY(find_frame_token(draft, begin, &rules->begin));
     if (source->add_source_end || rules->family != TN_FAMILY_TRANSFORMER)
         TN_TRY(find_frame_token(draft, end, &rules->end));
-    tn_make_special(draft, tn_draft_find_token(draft, end), 0);
+    tn_make_special(draft, tn_text_draft_find_token(draft, end), 0);
 
-    uint32_t entry = tn_draft_find_token(draft, unknown);
+    uint32_t entry = tn_text_draft_find_token(draft, unknown);
     for (int side = 0; side < 2; side++) {
         uint32_t chosen = entry != TN_NONE ? entry : rules->segmenters[side].unknown;
         rules->unknown_id[side] =
@@ -147,7 +148,7 @@ static tenure_status set_frame(tn_draft *draft) {
     return TENURE_OK;
 }
 
-static void read_family_settings(tn_draft *draft) {
+static void read_family_settings(tn_text_draft *draft) {
     tn_text_rules *rules = &draft->rules;
     tn_json config = draft->config;
     rules->puts_tag_last = rules->family == TN_FAMILY_MBART ||
@@ -165,7 +166,7 @@ static void read_family_settings(tn_draft *draft) {
     }
 }
 
-tenure_status tn_settle_family(tn_draft *draft) {
+tenure_status tn_settle_family(tn_text_draft *draft) {
     TN_TRY(tn_add_listed_tokens(draft));
     TN_TRY(add_implied_tokens(draft));
     draft->rules.family = choose_family(draft);

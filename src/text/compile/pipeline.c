@@ -2,7 +2,7 @@
 #include "text/charsmap.h"
 #include "text/compile/draft.h"
 
-typedef tenure_status (*part_reader)(tn_draft *draft, tn_json part);
+typedef tenure_status (*part_reader)(tn_text_draft *draft, tn_json part);
 
 static bool has_text(tn_json object, const char *key, const char *text) {
     return tn_bytes_is(tn_json_string(tn_json_get(object, key)), text);
@@ -16,19 +16,20 @@ static bool flag(tn_json object, const char *key, bool fallback) {
     return tn_json_bool(tn_json_get(object, key), fallback);
 }
 
-static tenure_status refuse(const tn_draft *draft, tn_json part, const char *how) {
+static tenure_status refuse(const tn_text_draft *draft, tn_json part, const char *how) {
     return tn_fail(draft->error, TENURE_ERROR_UNSUPPORTED, "\"%.*s\" is not supported%s",
                    TN_QUOTE(tn_json_string(tn_json_get(part, "type"))), how);
 }
 
-static tenure_status read_each(tn_draft *draft, tn_json part, const char *list, part_reader read) {
+static tenure_status read_each(tn_text_draft *draft, tn_json part, const char *list,
+                               part_reader read) {
     if (tn_json_is_unset(part)) return TENURE_OK;
     if (!is_a(part, "Sequence")) return read(draft, part);
     TN_JSON_EACH (item, tn_json_get(part, list)) TN_TRY(read_each(draft, item, list, read));
     return TENURE_OK;
 }
 
-static tenure_status read_charsmap(tn_draft *draft, tn_bytes base64) {
+static tenure_status read_charsmap(tn_text_draft *draft, tn_bytes base64) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     uint8_t *map;
     TN_NEW(map, draft->scope, "normalisation rules", base64.size, draft->error);
@@ -52,7 +53,7 @@ static bool copy_short_text(char *copy, size_t capacity, tn_bytes text) {
     return true;
 }
 
-static tenure_status read_replace(const tn_draft *draft, tn_json part, tn_step *step) {
+static tenure_status read_replace(const tn_text_draft *draft, tn_json part, tn_step *step) {
     tn_json pattern = tn_json_get(part, "pattern"), regex = tn_json_get(pattern, "Regex");
     step->kind = regex.type == TN_JSON_MISSING ? TN_STEP_REPLACE : TN_STEP_SQUEEZE;
     if (step->kind == TN_STEP_SQUEEZE && !has_text(pattern, "Regex", " {2,}"))
@@ -68,7 +69,7 @@ static tenure_status read_replace(const tn_draft *draft, tn_json part, tn_step *
     return TENURE_OK;
 }
 
-static tenure_status read_normalizer(tn_draft *draft, tn_json part) {
+static tenure_status read_normalizer(tn_text_draft *draft, tn_json part) {
     if (draft->rules.step_count == TN_MAX_STEPS)
         return tn_fail(draft->error, TENURE_ERROR_UNSUPPORTED, "more than %d are not supported",
                        TN_MAX_STEPS);
@@ -86,7 +87,7 @@ static tenure_status read_normalizer(tn_draft *draft, tn_json part) {
     return read_charsmap(draft, tn_json_string(tn_json_get(part, "precompiled_charsmap")));
 }
 
-static tenure_status read_metaspace(const tn_draft *draft, tn_json part, uint8_t *out_rule) {
+static tenure_status read_metaspace(const tn_text_draft *draft, tn_json part, uint8_t *out_rule) {
     if (!has_text(part, "replacement", TN_SPACE_MARK))
         return refuse(draft, part, " with a replacement other than U+2581");
     if (has_text(part, "prepend_scheme", "never") || !flag(part, "add_prefix_space", true))
@@ -96,7 +97,7 @@ static tenure_status read_metaspace(const tn_draft *draft, tn_json part, uint8_t
     return TENURE_OK;
 }
 
-static tenure_status read_pre_tokenizer(tn_draft *draft, tn_json part) {
+static tenure_status read_pre_tokenizer(tn_text_draft *draft, tn_json part) {
     tn_segmenter *segmenter = &draft->rules.segmenters[TN_SOURCE];
     if (segmenter->word_style != TN_WORDS_PLAIN)
         return refuse(draft, part, " after Metaspace or ByteLevel");
@@ -119,7 +120,7 @@ static tenure_status read_pre_tokenizer(tn_draft *draft, tn_json part) {
 }
 
 /* One decoder that restores the spaces; after Replace may come ByteFallback, Fuse and Strip. */
-static tenure_status read_decoder(tn_draft *draft, tn_json part) {
+static tenure_status read_decoder(tn_text_draft *draft, tn_json part) {
     tn_decoder *decoder = &draft->rules.decoder;
     bool is_first = decoder->style == TN_DECODE_JOINED;
     bool has_marks = decoder->style == TN_DECODE_MARKED && !decoder->drops_first_space;
@@ -148,13 +149,13 @@ static tenure_status read_decoder(tn_draft *draft, tn_json part) {
     return TENURE_OK;
 }
 
-static tenure_status read_stage(tn_draft *draft, tn_json root, const char *name, const char *list,
-                                part_reader read) {
+static tenure_status read_stage(tn_text_draft *draft, tn_json root, const char *name,
+                                const char *list, part_reader read) {
     TN_TRY_AT(read_each(draft, tn_json_get(root, name), list, read), draft->error, "%s", name);
     return TENURE_OK;
 }
 
-tenure_status tn_read_pipeline(tn_draft *draft, tn_json root) {
+tenure_status tn_read_pipeline(tn_text_draft *draft, tn_json root) {
     TN_TRY(read_stage(draft, root, "normalizer", "normalizers", read_normalizer));
     TN_TRY(read_stage(draft, root, "pre_tokenizer", "pretokenizers", read_pre_tokenizer));
     return read_stage(draft, root, "decoder", "decoders", read_decoder);

@@ -46,7 +46,7 @@ static bool read_field(tn_reader *reader, field *out_field) {
 }
 
 typedef struct {
-    tn_draft *draft;
+    tn_text_draft *draft;
     tn_bytes file;
     unsigned sides;
     tn_id_scheme scheme;
@@ -123,7 +123,7 @@ static tenure_status give_id(const model *state, uint32_t entry) {
         return TENURE_OK;
     uint32_t id = state->count + (state->scheme == TN_IDS_FAIRSEQ);
     state->draft->vocabulary_size = id + 1;
-    return tn_draft_set_id(state->draft, state->sides, entry, id);
+    return tn_text_draft_set_id(state->draft, state->sides, entry, id);
 }
 
 static tenure_status add_piece(model *state, tn_bytes text, float score, uint64_t type) {
@@ -133,7 +133,7 @@ static tenure_status add_piece(model *state, tn_bytes text, float score, uint64_
     if (type == UNUSED && state->segmenter.algorithm == TN_BPE)
         return refuse(state, "an unused piece in a BPE model");
     uint32_t entry;
-    TN_TRY(tn_draft_add(state->draft, text, &entry));
+    TN_TRY(tn_text_draft_add(state->draft, text, &entry));
     if (type == UNKNOWN) state->segmenter.unknown = entry;
     if (type == NORMAL) state->lowest_score = fminf(state->lowest_score, score);
     if (type == USER_DEFINED) score = (float)(0.1 * (double)(text.size - 1));
@@ -160,16 +160,16 @@ static tenure_status read_piece(model *state, tn_bytes message) {
     return add_piece(state, text, score, type);
 }
 
-static tenure_status add_fairseq_tokens(tn_draft *draft) {
+static tenure_status add_fairseq_tokens(tn_text_draft *draft) {
     static const char tokens[][8] = {"<s>", "<pad>", "</s>", "<unk>"};
     for (uint32_t id = 0, entry; id < TN_COUNT(tokens); id++) {
-        TN_TRY(tn_draft_add(draft, tn_bytes_of(tokens[id]), &entry));
-        TN_TRY(tn_draft_set_id(draft, TN_BOTH_SIDES, entry, id));
+        TN_TRY(tn_text_draft_add(draft, tn_bytes_of(tokens[id]), &entry));
+        TN_TRY(tn_text_draft_set_id(draft, TN_BOTH_SIDES, entry, id));
     }
     return TENURE_OK;
 }
 
-tenure_status tn_read_sentencepiece(tn_draft *draft, tn_bytes file, unsigned sides,
+tenure_status tn_read_sentencepiece(tn_text_draft *draft, tn_bytes file, unsigned sides,
                                     tn_id_scheme scheme) {
     model state = {draft, file, sides, scheme, .lowest_score = INFINITY};
     state.segmenter = (tn_segmenter){.algorithm = TN_UNIGRAM,

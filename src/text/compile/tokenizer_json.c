@@ -26,7 +26,7 @@ static double read_score(tn_json number) {
     return (is_negative ? -(double)digits : (double)digits) / scale;
 }
 
-static tenure_status read_unigram(tn_draft *draft, tn_json model, tn_segmenter *segmenter) {
+static tenure_status read_unigram(tn_text_draft *draft, tn_json model, tn_segmenter *segmenter) {
     uint64_t unknown_id = UINT64_MAX;
     tn_json_uint(tn_json_get(model, "unk_id"), UINT32_MAX, &unknown_id);
     double lowest = INFINITY;
@@ -37,8 +37,8 @@ static tenure_status read_unigram(tn_draft *draft, tn_json model, tn_segmenter *
         if (piece.type != TN_JSON_STRING || !isfinite(score))
             return tn_fail(draft->error, TENURE_ERROR_FORMAT,
                            "vocab: item %u is not a piece and its score", id);
-        TN_TRY(tn_draft_add(draft, tn_json_string(piece), &entry));
-        TN_TRY(tn_draft_set_id(draft, TN_BOTH_SIDES, entry, id));
+        TN_TRY(tn_text_draft_add(draft, tn_json_string(piece), &entry));
+        TN_TRY(tn_text_draft_set_id(draft, TN_BOTH_SIDES, entry, id));
         tn_record *record = tn_record_of(draft, entry);
         record->flags |= BOTH_SIDES_PIECES;
         record->scores[TN_SOURCE] = record->scores[TN_TARGET] = score;
@@ -54,7 +54,7 @@ static tenure_status read_unigram(tn_draft *draft, tn_json model, tn_segmenter *
     return TENURE_OK;
 }
 
-static tenure_status read_merge(tn_draft *draft, tn_json merge) {
+static tenure_status read_merge(tn_text_draft *draft, tn_json merge) {
     if (merge.type != TN_JSON_ARRAY) return tn_add_merge_line(draft, tn_json_string(merge));
     tn_json left = tn_json_first(merge), right = tn_json_next(left);
     if (tn_json_count(merge) != 2 || left.type != TN_JSON_STRING || right.type != TN_JSON_STRING)
@@ -62,7 +62,7 @@ static tenure_status read_merge(tn_draft *draft, tn_json merge) {
     return tn_add_merge(draft, tn_json_string(left), tn_json_string(right));
 }
 
-static tenure_status read_bpe(tn_draft *draft, tn_json model, tn_segmenter *segmenter) {
+static tenure_status read_bpe(tn_text_draft *draft, tn_json model, tn_segmenter *segmenter) {
     static const char *const unsupported[] = {"dropout", "continuing_subword_prefix",
                                               "end_of_word_suffix", NULL};
     for (const char *const *name = unsupported; *name; name++) {
@@ -76,7 +76,7 @@ static tenure_status read_bpe(tn_draft *draft, tn_json model, tn_segmenter *segm
     TN_TRY(
         tn_read_vocabulary(draft, tn_json_get(model, "vocab"), TN_BOTH_SIDES, BOTH_SIDES_PIECES));
     tn_bytes unknown = tn_json_string(tn_json_get(model, "unk_token"));
-    if (unknown.size > 0) TN_TRY(tn_draft_add(draft, unknown, &segmenter->unknown));
+    if (unknown.size > 0) TN_TRY(tn_text_draft_add(draft, unknown, &segmenter->unknown));
     tn_json merges = tn_json_get(model, "merges");
     if (merges.type != TN_JSON_ARRAY)
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "merges is not an array");
@@ -87,7 +87,7 @@ static tenure_status read_bpe(tn_draft *draft, tn_json model, tn_segmenter *segm
     return TENURE_OK;
 }
 
-static tenure_status read_model(tn_draft *draft, tn_json model) {
+static tenure_status read_model(tn_text_draft *draft, tn_json model) {
     if (model.type != TN_JSON_OBJECT)
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "it is missing");
     tn_segmenter *segmenter = &draft->rules.segmenters[TN_SOURCE];
@@ -103,7 +103,7 @@ static tenure_status read_model(tn_draft *draft, tn_json model) {
                    "\"%.*s\" is not supported; Unigram and BPE are", TN_QUOTE(type));
 }
 
-tenure_status tn_read_tokenizer_json(tn_draft *draft, tn_json root) {
+tenure_status tn_read_tokenizer_json(tn_text_draft *draft, tn_json root) {
     TN_TRY(tn_read_pipeline(draft, root));
     TN_TRY_AT(read_model(draft, tn_json_get(root, "model")), draft->error, "model");
     draft->rules.segmenters[TN_TARGET] = draft->rules.segmenters[TN_SOURCE];

@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-tenure_status tn_read_vocabulary(tn_draft *draft, tn_json object, unsigned sides, unsigned flags) {
+tenure_status tn_read_vocabulary(tn_text_draft *draft, tn_json object, unsigned sides,
+                                 unsigned flags) {
     if (object.type != TN_JSON_OBJECT || tn_json_count(object) == 0)
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "the vocabulary is missing or empty");
     TN_JSON_EACH (member, object) {
@@ -14,15 +15,15 @@ tenure_status tn_read_vocabulary(tn_draft *draft, tn_json object, unsigned sides
             return tn_fail(draft->error, TENURE_ERROR_FORMAT,
                            "the id of \"%.*s\" is not a whole number",
                            TN_QUOTE(tn_json_key(member)));
-        TN_TRY(tn_draft_add(draft, tn_json_key(member), &entry));
-        TN_TRY(tn_draft_set_id(draft, sides, entry, (uint32_t)id));
+        TN_TRY(tn_text_draft_add(draft, tn_json_key(member), &entry));
+        TN_TRY(tn_text_draft_set_id(draft, sides, entry, (uint32_t)id));
         tn_record_of(draft, entry)->flags |= flags;
     }
     if (sides & TN_SOURCE_SIDE) draft->vocabulary_size = (uint32_t)tn_json_count(object);
     return TENURE_OK;
 }
 
-static tenure_status find_piece(const tn_draft *draft, tn_bytes text, uint32_t *out_entry) {
+static tenure_status find_piece(const tn_text_draft *draft, tn_bytes text, uint32_t *out_entry) {
     *out_entry = tn_lexicon_find(&draft->lexicon.view, text);
     if (*out_entry != TN_NONE && tn_record_of(draft, *out_entry)->flags & 1 << TN_SET_PIECES)
         return TENURE_OK;
@@ -31,7 +32,7 @@ static tenure_status find_piece(const tn_draft *draft, tn_bytes text, uint32_t *
 }
 
 /* Merging works on the text, so it cannot apply to tokens that only stand in for some. */
-static tenure_status check_part(const tn_draft *draft, tn_bytes part) {
+static tenure_status check_part(const tn_text_draft *draft, tn_bytes part) {
     const tn_segmenter *segmenter = &draft->rules.segmenters[TN_SOURCE];
     uint32_t entry;
     TN_TRY(find_piece(draft, part, &entry));
@@ -41,7 +42,7 @@ static tenure_status check_part(const tn_draft *draft, tn_bytes part) {
                    TN_QUOTE(part));
 }
 
-tenure_status tn_add_merge(tn_draft *draft, tn_bytes left, tn_bytes right) {
+tenure_status tn_add_merge(tn_text_draft *draft, tn_bytes left, tn_bytes right) {
     if (TN_ITEM_COUNT(draft->merges, tn_merge) == TN_MAX_MERGES)
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "there are more than %d merges",
                        TN_MAX_MERGES);
@@ -55,7 +56,7 @@ tenure_status tn_add_merge(tn_draft *draft, tn_bytes left, tn_bytes right) {
     return TN_PUSH(draft->merges, merge, draft->error);
 }
 
-tenure_status tn_add_merge_line(tn_draft *draft, tn_bytes line) {
+tenure_status tn_add_merge_line(tn_text_draft *draft, tn_bytes line) {
     tn_bytes left, right, more;
     if (!tn_take_word(&line, &left) || !tn_take_word(&line, &right) || tn_take_word(&line, &more))
         return tn_fail(draft->error, TENURE_ERROR_FORMAT, "a merge must be two pieces");
@@ -73,7 +74,7 @@ static tn_bytes take_line(tn_bytes *text) {
     return line;
 }
 
-tenure_status tn_read_merges_text(tn_draft *draft, tn_bytes text) {
+tenure_status tn_read_merges_text(tn_text_draft *draft, tn_bytes text) {
     text = without_byte_order_mark(text);
     for (size_t number = 1; text.size > 0; number++) {
         /* No byte-level piece holds white space. */
@@ -87,7 +88,7 @@ tenure_status tn_read_merges_text(tn_draft *draft, tn_bytes text) {
 }
 
 typedef struct {
-    tn_draft *draft;
+    tn_text_draft *draft;
     tn_side side;
     uint32_t count;
 } listing;
@@ -95,9 +96,9 @@ typedef struct {
 /* Of two equal tokens, the first is the one that a look-up finds. */
 static tenure_status list_token(listing *list, tn_bytes token) {
     uint32_t entry;
-    TN_TRY(tn_draft_add(list->draft, token, &entry));
+    TN_TRY(tn_text_draft_add(list->draft, token, &entry));
     uint32_t *id = &tn_record_of(list->draft, entry)->ids[list->side], first = *id;
-    TN_TRY(tn_draft_set_id(list->draft, 1u << list->side, entry, list->count++));
+    TN_TRY(tn_text_draft_set_id(list->draft, 1u << list->side, entry, list->count++));
     if (first != TN_NONE) *id = first;
     return TENURE_OK;
 }
@@ -140,7 +141,7 @@ static tenure_status list_lines(listing *list, tn_bytes text) {
 }
 
 static tenure_status end_listing(listing *list) {
-    tn_draft *draft = list->draft;
+    tn_text_draft *draft = list->draft;
     uint32_t unknown = tn_lexicon_find(&draft->lexicon.view, draft->source->unknown_token);
     if (unknown == TN_NONE || tn_record_of(draft, unknown)->ids[list->side] == TN_NONE)
         TN_TRY(list_token(list, draft->source->unknown_token));
@@ -151,15 +152,15 @@ static tenure_status end_listing(listing *list) {
 }
 
 static tenure_status list_file(listing *list, const char *stem, bool *out_found) {
-    tn_draft *draft = list->draft;
+    tn_text_draft *draft = list->draft;
     char name[64];
     tn_json array;
     tn_bytes text = {0};
     snprintf(name, sizeof name, "%s_vocabulary.json", stem);
-    TN_TRY(tn_draft_read_json(draft, name, TN_JSON_ARRAY, &array));
+    TN_TRY(tn_text_draft_read_json(draft, name, TN_JSON_ARRAY, &array));
     if (array.type == TN_JSON_MISSING) {
         snprintf(name, sizeof name, "%s_vocabulary.txt", stem);
-        TN_TRY(tn_draft_read(draft, name, &text));
+        TN_TRY(tn_text_draft_read(draft, name, &text));
     }
     *out_found = array.type != TN_JSON_MISSING || text.data;
     if (!*out_found) return TENURE_OK;
@@ -169,7 +170,7 @@ static tenure_status list_file(listing *list, const char *stem, bool *out_found)
     return TENURE_OK;
 }
 
-tenure_status tn_read_ctranslate2_vocabularies(tn_draft *draft) {
+tenure_status tn_read_ctranslate2_vocabularies(tn_text_draft *draft) {
     for (tn_side side = TN_SOURCE; side <= TN_TARGET; side++) {
         const char *stem = side == TN_SOURCE ? "source" : "target";
         listing list = {draft, side, 0};

@@ -6,7 +6,7 @@ enum { ALIGNMENT = 64, MAX_SECTIONS = 16 };
 
 /* Sections are placed first and copied last, so the image is allocated once. */
 typedef struct {
-    tn_draft *draft;
+    tn_text_draft *draft;
     size_t size, count;
     tn_section sections[MAX_SECTIONS];
     tn_bytes contents[MAX_SECTIONS];
@@ -35,7 +35,7 @@ static tn_stored_map place_map(layout *image, const uint32_t *values, size_t cou
 }
 
 static tenure_status place_scores(layout *image, tn_side side, tn_section *out_section) {
-    const tn_draft *draft = image->draft;
+    const tn_text_draft *draft = image->draft;
     size_t count = draft->lexicon.view.count;
     if (draft->rules.is_sentencepiece) {
         float *scores;
@@ -53,7 +53,7 @@ static tenure_status place_scores(layout *image, tn_side side, tn_section *out_s
 }
 
 static tenure_status place_side(layout *image, tn_side side, tn_stored_side *stored) {
-    const tn_draft *draft = image->draft;
+    const tn_text_draft *draft = image->draft;
     uint32_t *ids, count = draft->lexicon.view.count;
     TN_NEW(ids, draft->scope, "ids", count, draft->error);
     for (uint32_t i = 0; i < count; i++) ids[i] = tn_record_of(draft, i)->ids[side];
@@ -65,7 +65,7 @@ static tenure_status place_side(layout *image, tn_side side, tn_stored_side *sto
 }
 
 static tenure_status place_flags(layout *image, tn_image_header *header) {
-    const tn_draft *draft = image->draft;
+    const tn_text_draft *draft = image->draft;
     const tn_lexicon *lexicon = &draft->lexicon.view;
     uint16_t *flags;
     TN_NEW(flags, draft->scope, "piece flags", lexicon->count, draft->error);
@@ -97,7 +97,7 @@ static uint32_t remove_repeated_merges(uint32_t *starts, uint32_t *merges, uint3
 }
 
 static tenure_status place_merges(layout *image, tn_image_header *header) {
-    const tn_draft *draft = image->draft;
+    const tn_text_draft *draft = image->draft;
     if (draft->rules.is_sentencepiece || draft->rules.segmenters[TN_SOURCE].algorithm != TN_BPE)
         return TENURE_OK;
     const tn_merge *listed = TN_ITEMS(draft->merges, tn_merge);
@@ -115,7 +115,7 @@ static tenure_status place_merges(layout *image, tn_image_header *header) {
     return TENURE_OK;
 }
 
-tenure_status tn_draft_write(tn_scope *scope, tn_draft *draft, tn_bytes *out_image) {
+tenure_status tn_text_draft_write(tn_scope *scope, tn_text_draft *draft, tn_bytes *out_image) {
     tn_image_header *header;
     TN_NEW(header, draft->scope, "tokenizer header", 1, draft->error);
     header->version = TN_TOKENIZER_IMAGE_VERSION;
