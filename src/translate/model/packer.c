@@ -76,20 +76,28 @@ static void narrow_to_int4(tn_packer *packer, int8_t *codes, float *scale) {
     *scale *= tn_quantize_int4(values, depth, codes);
 }
 
+/* In one call, since a tensor that is stored by columns costs a read for each column. */
+static void read_f32_rows(tn_packer *packer, const tn_tensor *weight, size_t first, size_t count,
+                          float *rows) {
+    size_t depth = packer->source.depth, padded = tn_padded_depth(depth);
+    read_values(packer, weight, first * depth, count * depth, rows);
+    for (size_t row = count; padded > depth && row-- > 0;) {
+        memmove(rows + row * padded, rows + row * depth, depth * sizeof *rows);
+        memset(rows + row * padded + depth, 0, (padded - depth) * sizeof *rows);
+    }
+}
+
 static void read_rows(tn_packer *packer, const tn_tensor *weight, size_t first, size_t count) {
     tn_panel_source *source = &packer->source;
     size_t stride = row_bytes(source);
-    uint8_t *rows = packer->rows.data + packer->filled * stride;
+    void *rows = packer->rows.data + packer->filled * stride;
     float *scales = source->scales + packer->filled;
-    if (source->type != TN_WEIGHTS_F32)
-        packer->status =
-            tn_tensor_read_int8(weight, first, count, (int8_t *)rows, scales, packer->error);
-    for (size_t row = 0; row < count && is_ok(packer); row++) {
-        void *values = rows + row * stride;
-        if (source->type == TN_WEIGHTS_F32)
-            read_values(packer, weight, (first + row) * source->depth, source->depth, values);
-        if (source->type == TN_WEIGHTS_INT4) narrow_to_int4(packer, values, &scales[row]);
-    }
+    if (source->type == TN_WEIGHTS_F32)
+        read_f32_rows(packer, weight, first, count, rows);
+    else
+        packer->status = tn_tensor_read_int8(weight, first, count, rows, scales, packer->error);
+    for (size_t row = 0; source->type == TN_WEIGHTS_INT4 && row < count && is_ok(packer); row++)
+        narrow_to_int4(packer, (int8_t *)rows + row * stride, &scales[row]);
 }
 
 void tn_packer_add_rows(tn_packer *packer, const tn_linear_tensors *linear, size_t first,
