@@ -144,7 +144,7 @@ static tenure_status read_scales(const tn_tensor *tensor, size_t first_row, size
 static tenure_status divide_rows(const tn_tensor *tensor, size_t first, size_t count, float *values,
                                  tenure_error *error) {
     size_t columns = tensor->columns, end_row = tn_divide_up(first + count, columns);
-    float scales[CHUNK_ROWS];
+    float scales[CHUNK_ROWS] = {0};
     for (size_t row = first / columns, at = 0; row < end_row;) {
         size_t rows = tn_min(end_row - row, TN_COUNT(scales));
         TN_TRY(read_scales(tensor, row, rows, scales, error));
@@ -244,14 +244,14 @@ static tenure_status quantize_rows(const tn_tensor *tensor, size_t first_row, si
 
 static tenure_status quantize_narrow(const tn_tensor *tensor, size_t first_row, size_t rows,
                                      int8_t *codes, float *scales, tenure_error *error) {
-    float room[CHUNK];
+    float room[CHUNK] = {0};
     return quantize_rows(tensor, first_row, rows, codes, scales, room, TN_COUNT(room), error);
 }
 
 /* Apart, so that only the very widest models need this much stack. */
 static tenure_status quantize_wide(const tn_tensor *tensor, size_t first_row, size_t rows,
                                    int8_t *codes, float *scales, tenure_error *error) {
-    float room[TN_MAX_INT8_COLUMNS];
+    float room[TN_MAX_INT8_COLUMNS] = {0};
     return quantize_rows(tensor, first_row, rows, codes, scales, room, TN_COUNT(room), error);
 }
 

@@ -70,8 +70,9 @@ static uint32_t or_zero(uint32_t token) {
     return token == TN_NO_TOKEN ? 0 : token;
 }
 
-static tenure_status check_generation(const tn_generation_spec *generation,
-                                      const tn_stack_spec *decoder, tenure_error *error) {
+tenure_status tn_spec_check_generation(const tn_spec *spec, tenure_error *error) {
+    const tn_generation_spec *generation = &spec->generation;
+    const tn_stack_spec *decoder = &spec->decoder;
     uint32_t last = decoder->vocabulary - 1;
     const range ranges[] = {
         {"the start token", or_zero(generation->start_token), 0, last},
@@ -95,7 +96,7 @@ static tenure_status check_generation(const tn_generation_spec *generation,
     return check_positive("the repetition penalty", generation->repetition_penalty, error);
 }
 
-tenure_status tn_spec_check(const tn_spec *spec, tenure_error *error) {
+tenure_status tn_spec_check_shape(const tn_spec *spec, tenure_error *error) {
     if (!memchr(spec->family, '\0', sizeof spec->family) ||
         !memchr(spec->format, '\0', sizeof spec->format))
         return tn_fail(error, TENURE_ERROR_FORMAT, "the family's or format's name has no end");
@@ -112,5 +113,10 @@ tenure_status tn_spec_check(const tn_spec *spec, tenure_error *error) {
     if (spec->shared_embeddings && spec->encoder.vocabulary != spec->decoder.vocabulary)
         return tn_fail(error, TENURE_ERROR_FORMAT,
                        "the embeddings are shared, but the vocabularies differ in size");
-    return check_generation(&spec->generation, &spec->decoder, error);
+    return TENURE_OK;
+}
+
+tenure_status tn_spec_check(const tn_spec *spec, tenure_error *error) {
+    TN_TRY(tn_spec_check_shape(spec, error));
+    return tn_spec_check_generation(spec, error);
 }

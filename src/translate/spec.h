@@ -87,5 +87,8 @@ typedef struct {
 
 /* Checks every field against the limits and the others, so that running it is safe. */
 tenure_status tn_spec_check(const tn_spec *spec, tenure_error *error);
+/* Its two halves, in order, for naming the file at fault. */
+tenure_status tn_spec_check_shape(const tn_spec *spec, tenure_error *error);
+tenure_status tn_spec_check_generation(const tn_spec *spec, tenure_error *error);
 
 #endif

@@ -35,13 +35,13 @@ static void survey_transformers(tn_survey *survey) {
     if (!family) return;
     survey->tokenizer.model_type = family->model_type;
     family->describe(config, &blueprint->spec);
-    tn_read_generation(config, &blueprint->spec);
     if (tn_setting_bool(config, "tie_encoder_decoder", false))
         tn_refuse(survey, TENURE_ERROR_UNSUPPORTED, config.file,
                   "tie_encoder_decoder is not supported");
     tenure_error cause;
-    if (tn_spec_check(&blueprint->spec, &cause) != TENURE_OK)
+    if (tn_spec_check_shape(&blueprint->spec, &cause) != TENURE_OK)
         tn_refuse(survey, cause.status, config.file, "%s", cause.message);
+    tn_read_generation(config, &blueprint->spec);
     if (survey->status == TENURE_OK && tn_checkpoint_weights_path(blueprint->checkpoint))
         family->take_tensors(config, blueprint);
 }

@@ -159,4 +159,11 @@ void tn_read_generation(tn_settings config, tn_spec *spec) {
     generation->renormalize =
         tn_setting_bool(source_of(&from, "renormalize_logits"), "renormalize_logits", false);
     refuse_the_rest(&from);
+
+    tenure_error cause;
+    const char *files = from.own.root.type == TN_JSON_MISSING ? config.file
+                        : from.inherits ? "config.json or generation_config.json"
+                                        : from.own.file;
+    if (tn_spec_check_generation(spec, &cause) != TENURE_OK)
+        tn_refuse(config.survey, cause.status, files, "%s", cause.message);
 }
