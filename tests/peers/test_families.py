@@ -7,7 +7,7 @@ import pytest
 import reference
 import seeded
 from ct2_reference import Converted
-from harness import assert_same
+from harness import assert_same, hypotheses
 
 LENGTH = 14
 TOLERANCE = 1e-3
@@ -44,8 +44,7 @@ def targets(checkpoint):
     return [checkpoint.target_ids(line) for line in sample("de")]
 
 
-def assert_scores(checkpoint, results, targets, expected):
-    forced = len(checkpoint.first)
+def assert_scores(results, targets, expected, forced):
     for result, tokens, scores in zip(results, targets, expected, strict=True):
         assert result["tokens"] == tokens
         assert result["token_scores"][forced:] == pytest.approx(scores[forced:], abs=TOLERANCE)
@@ -75,7 +74,7 @@ def test_scoring_matches_transformers(tenure, checkpoint, sources, targets, kern
     results = tenure.score(
         checkpoint.folder, sample("en"), sample("de"), kernels=kernels, **checkpoint.languages
     )
-    assert_scores(checkpoint, results, targets, expected)
+    assert_scores(results, targets, expected, len(checkpoint.first))
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -99,18 +98,23 @@ def test_generation_matches_transformers(tenure, checkpoint, sources, beam):
     assert_same(results, expected)
 
 
+def first_when_converted(checkpoint):
+    """A converted folder does not record BART's forced first token, which is not a language."""
+    return checkpoint.first if checkpoint.languages else []
+
+
 def test_scoring_matches_ctranslate2(tenure, checkpoint, converted, sources, targets):
+    first = first_when_converted(checkpoint)
+    targets = [first + tokens[len(checkpoint.first) :] for tokens in targets]
     start = [checkpoint.start] if checkpoint.start else []
     expected = converted.token_scores(sources, [start + tokens for tokens in targets])
     results = tenure.score(converted.folder, sample("en"), sample("de"), **checkpoint.languages)
-    assert_scores(checkpoint, results, targets, expected)
+    assert_scores(results, targets, expected, len(first))
 
 
 @pytest.mark.parametrize("beam", [1, 4])
 def test_generation_matches_ctranslate2(tenure, checkpoint, converted, sources, beam):
-    prefix = [checkpoint.start] if checkpoint.start else checkpoint.first
-    if not checkpoint.languages:
-        prefix = []  # a converted folder does not record BART's forced first token
+    prefix = [checkpoint.start] if checkpoint.start else first_when_converted(checkpoint)
     expected = converted.generate(
         sources,
         [prefix] * len(sources),
@@ -126,6 +130,9 @@ def test_generation_matches_ctranslate2(tenure, checkpoint, converted, sources, 
         max_length=LENGTH,
         **checkpoint.languages,
     )
+    # CTranslate2 answers in pieces, and its converter names T5's spare rows after other rows.
+    for found in (hypothesis for result in results for hypothesis in hypotheses(result)):
+        found["tokens"] = [converted.ids[converted.pieces[token]] for token in found["tokens"]]
     assert_same(results, expected)
 
 
