@@ -15,7 +15,7 @@ MAX_LENGTH = 128
 FIXED_LENGTH = 32
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Workload:
     name: str
     batch: int

@@ -3,23 +3,51 @@
 typedef struct {
     const tn_cpu_stream *stream;
     tn_attention operation;
-    size_t parts; /* each group's heads are divided among this many tasks */
+    size_t parts;        /* each group's heads are divided among this many tasks */
+    size_t scores_bytes; /* of a member's scratch; the list of stored rows follows */
 } attention_work;
+
+static void list_stored(const tn_attention *operation, const tn_attention_group *group,
+                        const uint8_t **stored) {
+    const tn_slots *slots = &operation->slots;
+    size_t keys_bytes =
+        operation->heads * operation->head_size * (slots->half ? sizeof(uint16_t) : sizeof(float));
+    for (size_t key = 0; key < group->keys; key++) {
+        stored[key] = slots->addresses[group->first_key + key] + slots->offset;
+        stored[group->keys + key] = stored[key] + keys_bytes;
+    }
+    const tn_attention_group *next =
+        group + (group + 1 < operation->groups + operation->group_count);
+    for (size_t key = 0; key < TN_KEY_BLOCK; key++)
+        stored[(size_t)2 * group->keys + key] =
+            slots->addresses[next->first_key + tn_min(key, next->keys - 1)] + slots->offset;
+}
 
 static void run_heads(const void *context, size_t index, size_t member) {
     const attention_work *work = context;
     const tn_attention *operation = &work->operation;
     const tn_attention_group *group = &operation->groups[index / work->parts];
-    size_t part = index % work->parts, end = operation->heads * (part + 1) / work->parts;
-    for (size_t head = operation->heads * part / work->parts; head < end; head++)
-        work->stream->kernels->attend(operation, group, head, tn_cpu_scratch(work->stream, member));
+    size_t part = index % work->parts;
+    uint8_t *scratch = tn_cpu_scratch(work->stream, member);
+    const uint8_t **stored = (void *)(scratch + work->scores_bytes);
+    list_stored(operation, group, stored);
+    work->stream->kernels->attend(operation,
+                                  &(tn_heads){.group = group,
+                                              .first = operation->heads * part / work->parts,
+                                              .end = operation->heads * (part + 1) / work->parts,
+                                              .stored = stored,
+                                              .scores = (float *)(void *)scratch});
 }
 
 void tn_cpu_attention(tn_cpu_stream *stream, const tn_attention *operation) {
-    size_t parts =
-        tn_min(operation->heads, tn_divide_up(2 * stream->members, operation->group_count));
-    if (tn_cpu_reserve_for_members(stream,
-                                   4 * tn_round_up(operation->most_keys, 16) * sizeof(float)))
-        tn_team_run(stream->team, operation->group_count * parts, run_heads,
-                    &(attention_work){stream, *operation, parts});
+    attention_work work = {
+        .stream = stream,
+        .operation = *operation,
+        .parts = tn_min(operation->heads, tn_divide_up(stream->members, operation->group_count)),
+        .scores_bytes = operation->heads * TN_MAX_QUERIES *
+                        tn_round_up(operation->most_keys, TN_KEY_BLOCK) * sizeof(float),
+    };
+    size_t list_bytes = (2 * operation->most_keys + TN_KEY_BLOCK) * sizeof(uint8_t *);
+    if (tn_cpu_reserve_for_members(stream, work.scores_bytes + list_bytes))
+        tn_team_run(stream->team, operation->group_count * work.parts, run_heads, &work);
 }

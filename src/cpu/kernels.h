@@ -5,7 +5,7 @@
 
 #include "cpu/layout.h"
 
-enum { TN_MAX_TILE_ROWS = 12 };
+enum { TN_MAX_TILE_ROWS = 12, TN_MAX_QUERIES = 4, TN_KEY_BLOCK = 16 };
 
 /* A few rows of activations times one panel, with its scales and bias applied. */
 typedef struct {
@@ -29,6 +29,15 @@ typedef struct {
     bool accumulate;
 } tn_epilogue;
 
+/* Some heads of one attention group. */
+typedef struct {
+    const tn_attention_group *group;
+    size_t first, end;
+    /* Where each of its keys starts, then each value, then TN_KEY_BLOCK rows worth fetching. */
+    const uint8_t *const *stored;
+    float *scores; /* for each head, TN_MAX_QUERIES rows of whole blocks of keys */
+} tn_heads;
+
 typedef struct {
     const char *name;
     size_t tile_rows;
@@ -43,9 +52,7 @@ typedef struct {
     /* Rotates a padded row, which it may overwrite, rounds it to 8 bits and returns its scale. */
     float (*quantize)(float *row, size_t depth, uint8_t *codes, size_t chunk_stride);
 
-    /* `scores` has room for 4 * tn_round_up(group->keys, 16) values. */
-    void (*attend)(const tn_attention *operation, const tn_attention_group *group, size_t head,
-                   float *scores);
+    void (*attend)(const tn_attention *operation, const tn_heads *heads);
 
     /* Both take whole panels. */
     float (*maximum)(const float *values, size_t count);

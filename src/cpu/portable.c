@@ -98,10 +98,9 @@ static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_str
     return peak / 127;
 }
 
-static float stored(const tn_slots *slots, size_t slot, size_t index) {
-    const void *values = slots->addresses[slot] + slots->offset;
-    return slots->half ? tn_half_to_float(((const uint16_t *)values)[index])
-                       : ((const float *)values)[index];
+static float stored(const void *values, bool half, size_t index) {
+    return half ? tn_half_to_float(((const uint16_t *)values)[index])
+                : ((const float *)values)[index];
 }
 
 static float maximum(const float *values, size_t count) {
@@ -116,9 +115,11 @@ static float sum_exp(const float *values, size_t count, float shift) {
     return (float)sum;
 }
 
-static void attend(const tn_attention *operation, const tn_attention_group *group, size_t head,
-                   float *scores) {
-    size_t size = operation->head_size, start = head * size, inner = operation->heads * size;
+static void attend_head(const tn_attention *operation, const tn_heads *heads, size_t head) {
+    const tn_attention_group *group = heads->group;
+    size_t size = operation->head_size, start = head * size;
+    bool half = operation->slots.half;
+    float *scores = heads->scores;
     for (size_t row = 0; row < group->rows; row++) {
         const float *query = operation->queries.values +
                              (group->first_row + row) * operation->queries.stride + start;
@@ -127,7 +128,7 @@ static void attend(const tn_attention *operation, const tn_attention_group *grou
         for (size_t key = 0; key < group->keys; key++) {
             float dot = 0;
             for (size_t i = 0; i < size; i++)
-                dot += query[i] * stored(&operation->slots, group->first_key + key, start + i);
+                dot += query[i] * stored(heads->stored[key], half, start + i);
             scores[key] = dot * operation->scale;
             if (operation->bias)
                 scores[key] += operation->bias[(2 * head + 1) * operation->bias_span + key -
@@ -138,10 +139,13 @@ static void attend(const tn_attention *operation, const tn_attention_group *grou
         for (size_t key = 0; key < group->keys; key++) {
             float weight = expf(scores[key] - peak) / total;
             for (size_t i = 0; i < size; i++)
-                output[i] +=
-                    weight * stored(&operation->slots, group->first_key + key, inner + start + i);
+                output[i] += weight * stored(heads->stored[group->keys + key], half, start + i);
         }
     }
+}
+
+static void attend(const tn_attention *operation, const tn_heads *heads) {
+    for (size_t head = heads->first; head < heads->end; head++) attend_head(operation, heads, head);
 }
 
 const tn_kernels tn_portable_kernels = {

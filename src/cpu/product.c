@@ -2,6 +2,9 @@
 
 enum {
     BLOCK_BYTES = 384 << 10,
+    /* Members that have rows of their own pass no activations between cores, but each reads all the
+     * weights. From this many rows on, the arithmetic hides that reading. */
+    ROWS_WORTH_A_BLOCK = 32,
     /* A lone tile reads its panel once, as fast as memory allows, and asks for it this far ahead.
      */
     STREAMING_DISTANCE = 4096
@@ -57,7 +60,9 @@ bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn
     };
     size_t row_bytes = product->depth * product->value_bytes;
     size_t fitting = tn_min(most_block_rows, tn_max(BLOCK_BYTES / row_bytes, TN_MAX_TILE_ROWS));
-    product->block_rows = tn_divide_up(input->rows, tn_divide_up(input->rows, fitting));
+    size_t teams = tn_max(1, tn_min(stream->members, input->rows / ROWS_WORTH_A_BLOCK));
+    size_t blocks = tn_round_up(tn_divide_up(input->rows, fitting), teams);
+    product->block_rows = tn_divide_up(input->rows, blocks);
     product->blocks = tn_divide_up(input->rows, product->block_rows);
 
     size_t packed_bytes = (input->rows | 1) * row_bytes;

@@ -32,7 +32,11 @@ typedef __m512i ints;
 #define i_load _mm512_loadu_si512
 #define i_add _mm512_add_epi32
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
-#define prefetch_near(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+
+/* Reads only `count` values, from 1 to LANES. */
+TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {
+    return _mm512_mask_loadu_ps(f_set(rest), (__mmask16)((1u << count) - 1), values);
+}
 
 TN_INLINE floats f_load_half(const uint16_t *halves) {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)halves));
