@@ -1,7 +1,7 @@
 #include "cpu/layout.h"
 
 size_t tn_panel_bytes(tn_weight_type type, size_t depth) {
-    size_t bits = type == TN_WEIGHTS_F32 ? 32 : type == TN_WEIGHTS_INT8 ? 8 : 4;
+    size_t bits = type == TN_WEIGHTS_F32 ? 32 : type == TN_WEIGHTS_INT4 ? 4 : 8;
     return sizeof(tn_panel_header) + tn_padded_depth(depth) * TN_PANEL * bits / 8;
 }
 
@@ -36,6 +36,9 @@ void tn_pack_panel(const tn_panel_source *source, uint8_t *panel) {
         int32_t sum = 0;
         if (source->type == TN_WEIGHTS_F32)
             pack_f32((const float *)source->rows + output * depth, depth, (float *)body + output);
+        else if (source->type == TN_WEIGHTS_INT8_TABLE)
+            memcpy((int8_t *)body + output * depth, (const int8_t *)source->rows + output * depth,
+                   depth);
         else
             sum = (source->type == TN_WEIGHTS_INT8 ? pack_int8 : pack_int4)(
                 (const int8_t *)source->rows + output * depth, depth, (uint8_t *)body + output * 4);

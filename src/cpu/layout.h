@@ -4,6 +4,7 @@
  *   f32   [depth][32]
  *   int8  [depth / 4][32][4]
  *   int4  [depth / 8][32][4], with depth 8g + i in the low half of a byte and 8g + 4 + i above it
+ *   table [32][depth], at int8
  * Activations are [depth / 64][rows][64], so a tile's rows are a constant distance apart. */
 #ifndef TN_CPU_LAYOUT_H
 #define TN_CPU_LAYOUT_H
@@ -11,7 +12,7 @@
 #include "device/device.h"
 #include "device/quantize.h"
 
-#define TN_CPU_LAYOUT "cpu-1"
+#define TN_CPU_LAYOUT "cpu-2"
 
 /* Quantised activations are stored unsigned, with this added. */
 enum { TN_ACTIVATION_ZERO = 128 };
@@ -29,6 +30,15 @@ void tn_pack_panel(const tn_panel_source *source, uint8_t *panel);
 static inline float tn_panel_weight(const uint8_t *panel, size_t output, size_t depth) {
     return (
         (const float *)(const void *)(panel + sizeof(tn_panel_header)))[depth * TN_PANEL + output];
+}
+
+static inline const int8_t *tn_panel_row(const uint8_t *table_panel, size_t output,
+                                         size_t padded_depth) {
+    return (const int8_t *)table_panel + sizeof(tn_panel_header) + output * padded_depth;
+}
+
+static inline const uint8_t *tn_panel_of(tn_matrix matrix, size_t output) {
+    return matrix.panels + output / TN_PANEL * tn_panel_bytes(matrix.type, matrix.depth);
 }
 
 static inline int tn_panel_code(const uint8_t *panel, tn_weight_type type, size_t output,

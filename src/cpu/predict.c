@@ -7,6 +7,9 @@
 /* The stride's padding keeps a tile's rows out of each other's sets in the cache. */
 enum { SLICE = 16 * TN_PANEL, STRIDE = SLICE + 16, BLOCK_ROWS = 132 };
 
+/* How many more candidates than it needs a row takes from coarse weights. */
+enum { SHORTLIST_MARGIN = 15 };
+
 typedef struct {
     float peak;
     float sum; /* of exp(logit - peak) */
@@ -19,7 +22,7 @@ typedef struct {
     size_t slices;
     slice_summary *summaries; /* [slices][rows] */
     tn_candidate *best;       /* [members][best_stride]: for each row, the best k it has seen */
-    size_t best_stride;
+    size_t k, best_stride;
 } predict_work;
 
 static bool is_better(tn_candidate a, tn_candidate b) {
@@ -34,6 +37,11 @@ static void offer(tn_candidate *best, size_t k, tn_candidate candidate) {
     best[place] = candidate;
 }
 
+static float marked_logit(float logit, tn_mark mark, float penalty) {
+    if (mark.action == TN_MARK_PENALIZE) return logit < 0 ? logit * penalty : logit / penalty;
+    return mark.action == TN_MARK_REMOVE ? -INFINITY : logit;
+}
+
 /* Applies a row's marks that fall in this slice, and says whether any token is to be hidden. */
 static bool apply_marks(const tn_predict *operation, const tn_prediction_row *row, size_t first,
                         float *logits) {
@@ -42,9 +50,7 @@ static bool apply_marks(const tn_predict *operation, const tn_prediction_row *ro
         tn_mark mark = operation->marks[i];
         if (mark.token - first >= SLICE) continue;
         float *logit = &logits[mark.token - first];
-        if (mark.action == TN_MARK_REMOVE) *logit = -INFINITY;
-        if (mark.action == TN_MARK_PENALIZE)
-            *logit = *logit < 0 ? *logit * row->penalty : *logit / row->penalty;
+        *logit = marked_logit(*logit, mark, row->penalty);
         hides |= mark.action == TN_MARK_HIDE;
         operation->mark_scores[i] = *logit;
     }
@@ -75,7 +81,7 @@ static void reduce_row(const predict_work *work, size_t slice, size_t row_index,
         memcpy(operation->logits + (size_t)row->logits_row * operation->weights.outputs + first,
                logits, count * sizeof *logits);
 
-    size_t k = operation->k;
+    size_t k = work->k;
     tn_candidate *best = work->best + member * work->best_stride + row_index * k;
     for (size_t start = 0; start < count && peak >= best[k - 1].score; start += TN_PANEL) {
         if (kernels->maximum(logits + start, TN_PANEL) < best[k - 1].score) continue;
@@ -103,41 +109,103 @@ static void run_slice(const void *context, size_t index, size_t member) {
         reduce_row(work, slice, first_row + row, member, logits + row * STRIDE);
 }
 
+static slice_summary sum_slices(const predict_work *work, size_t row) {
+    const slice_summary *summaries = work->summaries + row;
+    size_t stride = work->operation.rows;
+    slice_summary whole = {-INFINITY, 0};
+    for (size_t slice = 0; slice < work->slices; slice++)
+        if (summaries[slice * stride].peak > whole.peak)
+            whole.peak = summaries[slice * stride].peak;
+    for (size_t slice = 0; slice < work->slices; slice++) {
+        slice_summary summary = summaries[slice * stride];
+        whole.sum += summary.sum * expf(summary.peak - whole.peak);
+    }
+    return whole;
+}
+
+/* A softmax's sum while its terms are being replaced: those that remain, and the new ones. */
+typedef struct {
+    slice_summary coarse, fine;
+} mixed_sum;
+
+static void add_term(slice_summary *summary, float logit) {
+    if (logit > summary->peak)
+        *summary = (slice_summary){logit, summary->sum * expf(summary->peak - logit) + 1};
+    else if (logit > -INFINITY)
+        summary->sum += expf(logit - summary->peak);
+}
+
+static void replace_term(mixed_sum *sum, float *logit, float finer) {
+    sum->coarse.sum -= expf(*logit - sum->coarse.peak);
+    add_term(&sum->fine, finer);
+    *logit = finer;
+}
+
+/* Takes the logits of the marks and of the shortlist again from the finer weights, and ranks the
+ * shortlist by them. Its length is the row's own, so that its neighbours make no difference. */
+static slice_summary refine_row(const predict_work *work, size_t row, slice_summary whole,
+                                tn_candidate *best) {
+    const tn_predict *operation = &work->operation;
+    const tn_prediction_row *plan = &operation->plan[row];
+    const tn_mark *marks = operation->marks + plan->first_mark;
+    float *mark_logits = operation->mark_scores + plan->first_mark;
+    mixed_sum sum = {whole, {-INFINITY, 0}};
+    for (size_t i = 0; i < plan->marks; i++) {
+        if (marks[i].action == TN_MARK_REMOVE) continue;
+        float logit = tn_product_look_up(&work->product, row, operation->finer, marks[i].token);
+        replace_term(&sum, &mark_logits[i], marked_logit(logit, marks[i], plan->penalty));
+    }
+    for (size_t i = 0; i < work->k; i++) {
+        tn_candidate candidate = best[i];
+        best[i].score = -INFINITY;
+        if (i >= plan->k + SHORTLIST_MARGIN || !(candidate.score > -INFINITY)) continue;
+        size_t mark = 0;
+        while (mark < plan->marks && marks[mark].token != candidate.token) mark++;
+        if (mark < plan->marks)
+            candidate.score = mark_logits[mark];
+        else
+            replace_term(
+                &sum, &candidate.score,
+                tn_product_look_up(&work->product, row, operation->finer, candidate.token));
+        offer(best, i + 1, candidate);
+        if (plan->logits_row != TN_NO_LOGITS)
+            operation
+                ->logits[(size_t)plan->logits_row * operation->weights.outputs + candidate.token] =
+                candidate.score;
+    }
+    if (sum.coarse.sum > 0) add_term(&sum.fine, sum.coarse.peak + logf(sum.coarse.sum));
+    return sum.fine;
+}
+
 static void combine_row(const void *context, size_t row, size_t member) {
     (void)member;
     const predict_work *work = context;
     const tn_predict *operation = &work->operation;
-    const slice_summary *summaries = work->summaries + row;
-    float peak = -INFINITY, sum = 0;
-    for (size_t slice = 0; slice < work->slices; slice++)
-        if (summaries[slice * operation->rows].peak > peak)
-            peak = summaries[slice * operation->rows].peak;
-    for (size_t slice = 0; slice < work->slices; slice++) {
-        slice_summary summary = summaries[slice * operation->rows];
-        sum += summary.sum * expf(summary.peak - peak);
-    }
-    float log_sum = logf(sum);
-    operation->normalizers[row] = peak + log_sum;
-
-    size_t k = operation->k;
-    tn_candidate *best = operation->candidates + row * k;
-    memcpy(best, work->best + row * k, k * sizeof *best);
+    size_t k = work->k;
+    tn_candidate *best = work->best + row * k;
     for (size_t other = 1; other < work->stream->members; other++)
-        for (size_t i = 0; i < k; i++)
-            offer(best, k, work->best[other * work->best_stride + row * k + i]);
-    for (size_t i = 0; i < k; i++) best[i].score = best[i].score - peak - log_sum;
+        for (size_t i = 0; i < k; i++) offer(best, k, best[other * work->best_stride + i]);
+    slice_summary whole = sum_slices(work, row);
+    if (operation->finer.panels) whole = refine_row(work, row, whole, best);
 
+    float log_sum = logf(whole.sum);
+    operation->normalizers[row] = whole.peak + log_sum;
+    for (size_t i = 0; i < operation->k; i++)
+        operation->candidates[row * operation->k + i] =
+            (tn_candidate){best[i].score - whole.peak - log_sum, best[i].token};
     const tn_prediction_row *plan = &operation->plan[row];
     for (size_t i = plan->first_mark; i < plan->first_mark + plan->marks; i++)
-        operation->mark_scores[i] = operation->mark_scores[i] - peak - log_sum;
+        operation->mark_scores[i] = operation->mark_scores[i] - whole.peak - log_sum;
 }
 
 void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
+    size_t k = operation->k + (operation->finer.panels ? SHORTLIST_MARGIN : 0);
     predict_work work = {
         .stream = stream,
         .operation = *operation,
         .slices = tn_divide_up(operation->weights.outputs, SLICE),
-        .best_stride = tn_round_up(operation->rows * operation->k, 16),
+        .k = k,
+        .best_stride = tn_round_up(operation->rows * k, 16),
     };
     tn_product_input input = {operation->input, operation->rows, operation->plan, operation->norm,
                               operation->input_scale};

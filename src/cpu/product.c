@@ -76,6 +76,21 @@ bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn
     return true;
 }
 
+float tn_product_look_up(const tn_product *product, size_t row, tn_matrix table, size_t output) {
+    const uint8_t *panel = tn_panel_of(table, output);
+    const int8_t *weights = tn_panel_row(panel, output % TN_PANEL, product->depth);
+    const uint8_t *codes = product->activations + row * TN_DEPTH_UNIT;
+    int32_t sum = 0;
+    for (size_t depth = 0; depth < product->depth; depth += TN_DEPTH_UNIT) {
+        for (size_t i = 0; i < TN_DEPTH_UNIT; i++)
+            sum += (int16_t)(codes[i] - TN_ACTIVATION_ZERO) * (int16_t)weights[depth + i];
+        codes += chunk_stride(product);
+    }
+    const tn_panel_header *header = (const void *)panel;
+    return (float)sum * (product->row_scales[row] * header->scales[output % TN_PANEL]) +
+           header->bias[output % TN_PANEL];
+}
+
 tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel) {
     size_t first = block * product->block_rows;
     size_t end = tn_min(first + product->block_rows, product->rows);

@@ -8,17 +8,21 @@ typedef struct {
 
 /* The table is read from its packed panels, so an output layer tied to it needs no second copy. */
 static void unpack_row(tn_matrix table, uint32_t token, float *values) {
-    const uint8_t *panel =
-        table.panels + token / TN_PANEL * tn_panel_bytes(table.type, table.depth);
+    const uint8_t *panel = tn_panel_of(table, token);
     size_t output = token % TN_PANEL, depth = tn_padded_depth(table.depth);
     if (table.type == TN_WEIGHTS_F32) {
         for (size_t i = 0; i < depth; i++) values[i] = tn_panel_weight(panel, output, i);
         return;
     }
     float scale = ((const tn_panel_header *)(const void *)panel)->scales[output];
-    for (size_t group = 0; group < depth; group += 4)
-        for (size_t i = group; i < group + 4; i++)
-            values[i] = (float)tn_panel_code(panel, table.type, output, i) * scale;
+    if (table.type == TN_WEIGHTS_INT8_TABLE) {
+        const int8_t *codes = tn_panel_row(panel, output, depth);
+        for (size_t i = 0; i < depth; i++) values[i] = (float)codes[i] * scale;
+    } else {
+        for (size_t group = 0; group < depth; group += 4)
+            for (size_t i = group; i < group + 4; i++)
+                values[i] = (float)tn_panel_code(panel, table.type, output, i) * scale;
+    }
     tn_unrotate(values, depth);
 }
 

@@ -118,6 +118,7 @@ typedef struct {
     uint32_t first_mark, marks;
     uint32_t logits_row; /* where to keep all of its logits, or TN_NO_LOGITS */
     float penalty;
+    uint32_t k; /* how many of its candidates will be read */
 } tn_prediction_row;
 
 typedef struct {
@@ -131,11 +132,14 @@ typedef struct {
     tn_norm norm;
     float input_scale;
     tn_matrix weights;
+    /* None, or the same weights as an int8 table. Then `weights` only draw up each row's shortlist,
+     * and this gives the logits of the shortlist and of the marks. */
+    tn_matrix finer;
     size_t vocabulary;
     const tn_prediction_row *plan;
     size_t rows;
     const tn_mark *marks;
-    size_t k;
+    size_t k;                 /* the largest of the rows' */
     tn_candidate *candidates; /* [rows][k] log-probabilities: the best first, then the lower id */
     float *mark_scores;       /* the log-probability of each mark's token */
     float *normalizers;       /* [rows]: a logit less this is its log-probability */

@@ -13,6 +13,11 @@ typedef enum {
     TN_ACTIVATION_SIGMOID = 7
 } tn_activation;
 
-typedef enum { TN_WEIGHTS_F32 = 0, TN_WEIGHTS_INT8 = 1, TN_WEIGHTS_INT4 = 2 } tn_weight_type;
+typedef enum {
+    TN_WEIGHTS_F32 = 0,
+    TN_WEIGHTS_INT8 = 1,
+    TN_WEIGHTS_INT4 = 2,
+    TN_WEIGHTS_INT8_TABLE = 3 /* for looking up single rows; never multiplied whole */
+} tn_weight_type;
 
 #endif

@@ -7,13 +7,14 @@
 #define F32 TN_WEIGHTS_F32
 #define INT8 TN_WEIGHTS_INT8
 #define INT4 TN_WEIGHTS_INT4
+#define TABLE TN_WEIGHTS_INT8_TABLE
 
 static const tn_recipe recipes[] = {
-    {"int8", TENURE_PRECISION_INT8, INT8, INT8, INT8, INT8, INT8},
+    {"int8", TENURE_PRECISION_INT8, TABLE, INT8, INT8, INT8, INT8},
     {"f32", TENURE_PRECISION_F32, F32, F32, F32, F32, F32},
-    {"int4", TENURE_PRECISION_INT4, INT8, INT4, INT4, INT4, INT8},
+    {"int4", TENURE_PRECISION_INT4, TABLE, INT4, INT4, INT4, INT4},
 };
-static const tn_recipe fast_recipe = {"fast", TENURE_PRECISION_INT4, INT8, INT8, INT4, INT4, INT8};
+static const tn_recipe fast_recipe = {"fast", TENURE_PRECISION_INT4, TABLE, INT8, INT4, INT4, INT4};
 
 typedef struct {
     tenure_runtime *runtime;

@@ -223,6 +223,7 @@ tenure_status tn_transformer_decode(tn_transformer *transformer, const tn_pass *
                       .norm = run.weights->final_norm,
                       .input_scale = model->packed.spec.output_scale,
                       .weights = output,
+                      .finer = model->weights.finer_output,
                       .vocabulary = run.stack->vocabulary,
                       .plan = run.lists[TN_LIST_PREDICTIONS],
                       .rows = TN_PASS_COUNT(pass, TN_LIST_PREDICTIONS, tn_prediction_row),

@@ -140,11 +140,14 @@ static void place_model(walk *state, const tn_blueprint *blueprint, tn_weights *
     place_stack(state, decoder, false, &blueprint->decoder, &weights->decoder);
     weights->output =
         place_linear(state, recipe->output, &blueprint->output, decoder->vocabulary, spec->width);
+    tn_matrix finest = weights->output;
+    if (recipe->output == TN_WEIGHTS_INT4)
+        finest = weights->finer_output = place_linear(
+            state, TN_WEIGHTS_INT8_TABLE, &blueprint->output, decoder->vocabulary, spec->width);
 
     weights->decoder.embeddings =
-        spec->tied_output && recipe->output == recipe->embeddings
-            ? weights->output
-            : place_embeddings(state, decoder, blueprint->decoder.embeddings);
+        spec->tied_output ? finest
+                          : place_embeddings(state, decoder, blueprint->decoder.embeddings);
     weights->encoder.embeddings =
         spec->shared_embeddings
             ? weights->decoder.embeddings

@@ -7,7 +7,7 @@
 #include "translate/families/blueprint.h"
 
 /* Changes with the block's order or meaning, which makes packed caches stale. */
-enum { TN_WEIGHTS_VERSION = 1 };
+enum { TN_WEIGHTS_VERSION = 2 };
 
 /* Which type each part of the model is packed in. */
 typedef struct {
@@ -42,6 +42,7 @@ typedef struct {
     /* Every decoder layer's cross-attention keys and values, as they lie in a slot. */
     tn_matrix memory;
     tn_matrix output;
+    tn_matrix finer_output; /* where `output` has four bits; see tn_predict */
 } tn_weights;
 
 typedef struct {

@@ -57,8 +57,9 @@ static tenure_status predict_next(const tn_search *search, tn_search_space *spac
         .first_mark = TN_PASS_COUNT(pass, TN_LIST_MARKS, tn_mark),
         .logits_row = options->sample ? (uint32_t)pass->logits_rows++ : TN_NO_LOGITS,
         .penalty = options->repetition_penalty,
+        .k = options->beam > 1 ? 2 * options->beam : 1,
     };
-    if (options->beam > 1) pass->k = tn_max(pass->k, (size_t)2 * options->beam);
+    pass->k = tn_max(pass->k, row.k);
     TN_TRY(tn_mark_constraints(search, hypothesis, space, &hypothesis->penalized, error));
     return add_prediction(pass, row, error);
 }
@@ -71,7 +72,8 @@ static tenure_status predict_given(const tn_search *search, tn_pass *pass, uint3
     for (uint32_t i = sentence->tag_count; i < sentence->forced_count; i++) {
         tn_prediction_row row = {.input_row = first_row + i,
                                  .first_mark = TN_PASS_COUNT(pass, TN_LIST_MARKS, tn_mark),
-                                 .logits_row = TN_NO_LOGITS};
+                                 .logits_row = TN_NO_LOGITS,
+                                 .k = 1};
         tn_mark padding = {generation->padding_token, TN_MARK_REMOVE};
         tn_mark asked = {i + 1 < sentence->forced_count ? sentence->forced[i + 1]
                                                         : generation->end_token,

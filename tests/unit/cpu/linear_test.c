@@ -87,7 +87,7 @@ static void gates_residuals_and_stores_are_fused(void **state) {
 static void check_embeddings(rig *test) {
     enum { WIDTH = 96, VOCABULARY = 64 };
     static const tn_placed_token tokens[] = {{0, 2}, {63, 0}, {TN_NO_EMBEDDING, 1}, {33, 1}};
-    for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT4; type++) {
+    for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT8_TABLE; type++) {
         rig_matrix table = rig_random_matrix(test, type, VOCABULARY, WIDTH);
         float *positions = rig_random(test, (size_t)3 * WIDTH, 1);
         tn_rows output = rig_random_rows(test, TN_COUNT(tokens), WIDTH);

@@ -14,13 +14,18 @@ static void check_row(rig *test, const tn_predict *operation, size_t row, float 
     double total = 0;
     for (size_t i = 0; i < operation->vocabulary; i++) total += exp((double)logits[i]);
     double normalizer = log(total);
+    /* Tokens outside the shortlist keep their coarse logits, which move the sum a little. */
+    if (operation->finer.panels) {
+        assert_near(test, operation->normalizers[row], normalizer, 0.02);
+        normalizer = operation->normalizers[row];
+    }
     assert_near(test, operation->normalizers[row], normalizer, 1e-5);
     assert_true(mark_scores[0] == -INFINITY);
     assert_near(test, mark_scores[1], logits[marks[1].token] - normalizer, 1e-5);
     assert_near(test, mark_scores[2], *penalized - normalizer, 1e-5);
 
     logits[marks[1].token] = -INFINITY;
-    if (operation->plan[row].logits_row != TN_NO_LOGITS)
+    if (operation->plan[row].logits_row != TN_NO_LOGITS && !operation->finer.panels)
         assert_memory_equal(operation->logits, logits, operation->vocabulary * sizeof *logits);
     for (size_t rank = 0; rank < K; rank++) {
         size_t best = 0;
@@ -32,12 +37,15 @@ static void check_row(rig *test, const tn_predict *operation, size_t row, float 
             continue;
         }
         assert_int_equal(found.token, best);
+        if (row == 0) assert_near(test, operation->logits[best], logits[best], 0);
         assert_near(test, found.score, logits[best] - normalizer, 1e-5);
         logits[best] = -INFINITY;
     }
 }
 
-static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocabulary) {
+static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocabulary,
+                       bool shortlisted) {
+    uint64_t weights_seed = test->seed;
     size_t outputs = tn_round_up(vocabulary, TN_PANEL);
     tn_matrix weights = rig_random_matrix(test, type, outputs, DEPTH).packed;
     tn_rows input = rig_random_rows(test, rows, DEPTH),
@@ -48,7 +56,8 @@ static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocab
     tn_mark *marks = rig_allocate(test, rows * MARKS, sizeof *marks);
     for (uint32_t row = 0; row < rows; row++) {
         uint32_t input_row = (uint32_t)rows - 1 - row;
-        plan[row] = (tn_prediction_row){input_row, row * MARKS, MARKS, row ? TN_NO_LOGITS : 0, 2};
+        plan[row] =
+            (tn_prediction_row){input_row, row * MARKS, MARKS, row ? TN_NO_LOGITS : 0, 2, K};
         /* Marking the likeliest tokens shows in the result. */
         const float *logits = plain.values + input_row * plain.stride;
         size_t best = 0;
@@ -69,6 +78,12 @@ static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocab
                             .mark_scores = rig_allocate(test, rows * MARKS, sizeof(float)),
                             .normalizers = rig_allocate(test, rows, sizeof(float)),
                             .logits = rig_allocate(test, outputs, sizeof(float))};
+    if (shortlisted) {
+        test->seed = weights_seed;
+        operation.weights = rig_random_matrix(test, TN_WEIGHTS_INT4, outputs, DEPTH).packed;
+        test->seed = weights_seed;
+        operation.finer = rig_random_matrix(test, TN_WEIGHTS_INT8_TABLE, outputs, DEPTH).packed;
+    }
     tenure_error error;
     test->device->begin(test->stream);
     test->device->predict(test->stream, &operation);
@@ -81,7 +96,9 @@ static void check_cases(rig *test) {
     static const size_t shapes[][2] = {{1, 5}, {3, 512}, {13, 513}, {4, 2999}, {140, 700}};
     for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT4; type++)
         for (size_t i = 0; i < TN_COUNT(shapes); i++)
-            check_case(test, type, shapes[i][0], shapes[i][1]);
+            check_case(test, type, shapes[i][0], shapes[i][1], false);
+    for (size_t i = 0; i < TN_COUNT(shapes); i++)
+        check_case(test, TN_WEIGHTS_INT8, shapes[i][0], shapes[i][1], true);
 }
 
 static void the_top_tokens_and_marks_match_a_plain_softmax(void **state) {

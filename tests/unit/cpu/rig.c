@@ -41,9 +41,9 @@ tn_rows rig_random_rows(rig *test, size_t rows, size_t width) {
 static float round_row(tn_weight_type type, float *row, size_t depth, int8_t *codes) {
     tn_rotate(row, depth);
     float scale =
-        (type == TN_WEIGHTS_INT8 ? tn_quantize_int8 : tn_quantize_int4)(row, depth, codes);
+        (type == TN_WEIGHTS_INT4 ? tn_quantize_int4 : tn_quantize_int8)(row, depth, codes);
     for (size_t i = 0; i < depth; i++)
-        row[i] = scale * (float)(type == TN_WEIGHTS_INT8 ? codes[i] : tn_int4_levels[codes[i]]);
+        row[i] = scale * (float)(type == TN_WEIGHTS_INT4 ? tn_int4_levels[codes[i]] : codes[i]);
     tn_unrotate(row, depth);
     return scale;
 }
