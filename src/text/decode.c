@@ -96,23 +96,43 @@ static void clean_up(tn_buffer *text, size_t start) {
     }
 }
 
+/* Moves `raw` to the end of the text, which began at `start`. Without tokenizer.json,
+ * transformers decodes the text between added tokens apart, and joins it all with spaces. */
+static tenure_status flush(const tn_decoder *decoder, tn_buffer *raw, size_t start, bool is_last,
+                           tn_buffer *text, tenure_error *error) {
+    tn_bytes joined = tn_buffer_view(raw);
+    if (raw->size == 0) return TENURE_OK;
+    raw->size = 0;
+    if (decoder->drops_first_space && tn_bytes_start_with(joined, " "))
+        joined = tn_after(joined, 1);
+    if (decoder->style == TN_DECODE_SENTENCEPIECE)
+        joined = tn_trim_end(tn_trim_start(joined, tn_is_python_space), tn_is_python_space);
+    if ((joined.size > 0 || is_last) && text->size > start)
+        TN_TRY(append(text, tn_bytes_of(" "), error));
+    return append_repaired(decoder, joined, text, error);
+}
+
 static tenure_status decode(const tn_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                             bool as_pieces, tn_buffer *raw, tn_buffer *text, tenure_error *error) {
-    tn_decoder decoder = as_pieces ? (tn_decoder){TN_DECODE_JOINED} : tokenizer->rules->decoder;
-    bool is_first = true;
+    tn_decoder decoder = tokenizer->rules->decoder;
+    if (as_pieces) decoder = (tn_decoder){.style = TN_DECODE_JOINED};
+    size_t start = text->size;
+    bool is_first = true,
+         sets_added_apart = !tokenizer->rules->is_fast && decoder.style != TN_DECODE_JOINED;
     for (size_t i = 0; i < count; i++) {
         uint32_t entry = tn_map_get(&tokenizer->entries[TN_TARGET], ids[i]);
         if (entry == TN_NONE || (!as_pieces && tokenizer->flags[entry] & TN_IS_SPECIAL)) continue;
         tn_bytes piece = tn_lexicon_text(&tokenizer->lexicon, entry);
-        TN_TRY(append_piece(&decoder, piece, is_first, raw, error));
+        if (sets_added_apart && tokenizer->flags[entry] & TN_IS_ADDED) {
+            TN_TRY(flush(&decoder, raw, start, false, text, error));
+            if (text->size > start) TN_TRY(append(text, tn_bytes_of(" "), error));
+            TN_TRY(append_repaired(&decoder, piece, text, error));
+        } else {
+            TN_TRY(append_piece(&decoder, piece, is_first, raw, error));
+        }
         is_first = false;
     }
-    tn_bytes joined = tn_buffer_view(raw);
-    if (decoder.drops_first_space && tn_bytes_start_with(joined, " ")) joined = tn_after(joined, 1);
-    if (decoder.style == TN_DECODE_SENTENCEPIECE)
-        joined = tn_trim_end(tn_trim_start(joined, tn_is_python_space), tn_is_python_space);
-    size_t start = text->size;
-    TN_TRY(append_repaired(&decoder, joined, text, error));
+    TN_TRY(flush(&decoder, raw, start, true, text, error));
     if (decoder.cleans_up) clean_up(text, start);
     return TENURE_OK;
 }

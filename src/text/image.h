@@ -87,6 +87,7 @@ enum { TN_MAX_STEPS = 8 };
 typedef struct {
     uint8_t family;
     bool is_sentencepiece; /* follows that library where it differs from tokenizers */
+    bool is_fast; /* from tokenizer.json; otherwise added tokens follow transformers' Python code */
     bool puts_tag_last;
     uint32_t begin, end; /* entries around the source, or TN_NONE */
     uint32_t unknown_id[2];

@@ -161,8 +161,9 @@ static tenure_status check_normalized_tokens(const tn_text_draft *draft, tn_byte
     tn_encoder encoder = tn_encoder_for(draft->scope, tokenizer, TN_SOURCE, NULL, draft->error);
     for (uint32_t entry = 0; entry < tokenizer->lexicon.count; entry++) {
         if (!tn_is_in(tokenizer, entry, TN_SET_ADDED_NORMALIZED)) continue;
-        tn_bytes token = tn_lexicon_text(&tokenizer->lexicon, entry), normalized;
-        TN_TRY(tn_normalize(&encoder, token, true, &normalized));
+        tn_bytes token = tn_lexicon_text(&tokenizer->lexicon, entry), normalized = token;
+        bool is_first = true;
+        TN_TRY(tn_normalize_text(&encoder, &normalized, &is_first));
         if (tn_bytes_equal(token, normalized)) continue;
         return tn_fail(draft->error, TENURE_ERROR_UNSUPPORTED,
                        "the added token \"%.*s\" is not supported, as the normaliser changes it",

@@ -53,8 +53,7 @@ static unsigned matching_flags(tn_json token) {
 static void set_token_flags(const tn_text_draft *draft, uint32_t entry, bool is_normalized,
                             unsigned flags) {
     if (entry == TN_NONE) return;
-    /* With SentencePiece, transformers looks for every added token in the raw text. */
-    is_normalized &= !draft->rules.is_sentencepiece;
+    is_normalized &= draft->rules.is_fast;
     tn_record *record = tn_record_of(draft, entry);
     record->flags = (record->flags & ~TOKEN_FLAGS) | flags |
                     1 << (is_normalized ? TN_SET_ADDED_NORMALIZED : TN_SET_ADDED);

@@ -1,5 +1,5 @@
 /* tokenizer.json's model and added tokens. Its post-processor is not read: the family decides what
- * goes around the text, as it does in transformers. */
+ * goes around the text, and NLLB's published template is wrong. */
 #include "text/compile/draft.h"
 
 #include <math.h>
@@ -104,6 +104,7 @@ static tenure_status read_model(tn_text_draft *draft, tn_json model) {
 }
 
 tenure_status tn_read_tokenizer_json(tn_text_draft *draft, tn_json root) {
+    draft->rules.is_fast = true;
     TN_TRY(tn_read_pipeline(draft, root));
     TN_TRY_AT(read_model(draft, tn_json_get(root, "model")), draft->error, "model");
     draft->rules.segmenters[TN_TARGET] = draft->rules.segmenters[TN_SOURCE];

@@ -11,8 +11,7 @@ static bool is_inside_word(tn_bytes text, size_t start, size_t end) {
 static tenure_status split(tn_encoder *encoder, tn_set set, tn_bytes text, bool is_first,
                            stage encode_between) {
     const tn_tokenizer *tokenizer = encoder->tokenizer;
-    bool (*is_space)(int32_t) =
-        tokenizer->rules->is_sentencepiece ? tn_is_python_space : tn_is_space;
+    bool (*is_space)(int32_t) = tokenizer->rules->is_fast ? tn_is_space : tn_is_python_space;
     size_t start = 0;
     for (size_t at = 0; at < text.size;) {
         tn_prefixes token = tn_longest_in(tokenizer, set, tn_after(text, at));
@@ -51,7 +50,7 @@ static tenure_status encode_section(tn_encoder *encoder, tn_bytes text, bool is_
         TN_TRY(tn_emit(encoder, tn_lexicon_find(&tokenizer->lexicon, tag), tag));
         text = tn_after(text, tag.size);
     }
-    TN_TRY(tn_normalize(encoder, text, is_first, &text));
+    TN_TRY(tn_normalize_text(encoder, &text, &is_first));
     return split(encoder, TN_SET_ADDED_NORMALIZED, text, is_first, tn_encode_words);
 }
 

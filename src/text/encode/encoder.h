@@ -26,8 +26,8 @@ static inline tenure_status tn_append(tn_buffer *buffer, tn_bytes text, tenure_e
 
 tenure_status tn_encode_text(tn_encoder *encoder, tn_bytes text);
 
-/* `is_first` says that the text starts the input. A result lasts until the next call. */
-tenure_status tn_normalize(tn_encoder *encoder, tn_bytes text, bool is_first, tn_bytes *out_text);
+/* `is_first` says that the text starts the input. The new text lasts until the next call. */
+tenure_status tn_normalize_text(tn_encoder *encoder, tn_bytes *text, bool *is_first);
 tenure_status tn_encode_words(tn_encoder *encoder, tn_bytes text, bool is_first);
 
 /* Each passes a word's parts to tn_emit_part, in order. */

@@ -37,13 +37,21 @@ static tenure_status encode_text(tn_encoder *encoder, tn_bytes text) {
     return tn_encode_text(encoder, text);
 }
 
+static bool has_piece(tn_bytes text, tn_bytes wanted) {
+    for (tn_bytes piece; tn_take_word(&text, &piece);) {
+        if (tn_bytes_equal(piece, wanted)) return true;
+    }
+    return false;
+}
+
 static tenure_status encode_body(tn_scope *scope, tn_encoder *encoder, const char *task,
                                  tn_bytes text, bool as_pieces) {
     if (!*task) return as_pieces ? encode_pieces(encoder, text) : encode_text(encoder, text);
     if (as_pieces) {
         tn_bytes bare = tn_trim_end(tn_bytes_of(task), tn_is_space);
         bool is_tag = encoder->tokenizer->rules->family == TN_FAMILY_MARIAN;
-        TN_TRY(is_tag ? encode_pieces(encoder, bare) : encode_text(encoder, bare));
+        if (!has_piece(text, bare))
+            TN_TRY(is_tag ? encode_pieces(encoder, bare) : encode_text(encoder, bare));
         return encode_pieces(encoder, text);
     }
     tn_buffer whole = {.scope = scope, .name = "text with its task"};
@@ -52,17 +60,10 @@ static tenure_status encode_body(tn_scope *scope, tn_encoder *encoder, const cha
     return encode_text(encoder, tn_buffer_view(&whole));
 }
 
-static bool has_piece(const tn_tokenizer *tokenizer, tn_bytes text, uint32_t id) {
-    tn_bytes wanted = tn_tokenizer_piece(tokenizer, TN_SOURCE, id);
-    for (tn_bytes piece; tn_take_word(&text, &piece);) {
-        if (tn_bytes_equal(piece, wanted)) return true;
-    }
-    return false;
-}
-
 /* `given` is the caller's pieces, which may have the token already. */
 static tenure_status add_special(tn_encoder *encoder, uint32_t id, tn_bytes given) {
-    if (id == TN_NONE || has_piece(encoder->tokenizer, given, id)) return TENURE_OK;
+    if (id == TN_NONE || has_piece(given, tn_tokenizer_piece(encoder->tokenizer, TN_SOURCE, id)))
+        return TENURE_OK;
     return TN_PUSH(*encoder->ids, id, encoder->error);
 }
 

@@ -118,17 +118,25 @@ static tenure_status run_step(const tn_encoder *encoder, const tn_step *step, tn
     return put(out, step->strips_right ? tn_trim_end(text, tn_is_space) : text);
 }
 
-tenure_status tn_normalize(tn_encoder *encoder, tn_bytes text, bool is_first, tn_bytes *out_text) {
+/* tokenizers no longer counts a text as the first once its first character has gone. */
+static bool removes_first_character(const tn_step *step, tn_bytes text) {
+    if (text.size == 0 || step->kind == TN_STEP_CHARSMAP) return false;
+    tn_character first = tn_character_at(text, 0);
+    if (step->kind == TN_STEP_STRIP) return step->strips_left && tn_is_space(first.code);
+    return match_size(step, text) > (*step->content ? first.size : 0);
+}
+
+tenure_status tn_normalize_text(tn_encoder *encoder, tn_bytes *text, bool *is_first) {
     const tn_text_rules *rules = encoder->tokenizer->rules;
-    size_t limit = tn_size_add(tn_size_multiply(text.size, MAX_GROWTH), ALLOWANCE);
+    size_t limit = tn_size_add(tn_size_multiply(text->size, MAX_GROWTH), ALLOWANCE);
     for (uint32_t i = 0; i < (rules->is_sentencepiece ? 1 : rules->step_count); i++) {
         output out = {&encoder->normalized[i % 2], tn_min(limit, MAX_NORMALIZED_BYTES),
                       encoder->error};
         out.buffer->size = 0;
-        TN_TRY(rules->is_sentencepiece ? run_sentencepiece(encoder, text, is_first, &out)
-                                       : run_step(encoder, &rules->steps[i], text, &out));
-        text = tn_buffer_view(out.buffer);
+        TN_TRY(rules->is_sentencepiece ? run_sentencepiece(encoder, *text, *is_first, &out)
+                                       : run_step(encoder, &rules->steps[i], *text, &out));
+        *is_first &= !removes_first_character(&rules->steps[i], *text);
+        *text = tn_buffer_view(out.buffer);
     }
-    *out_text = text;
     return TENURE_OK;
 }
