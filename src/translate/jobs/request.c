@@ -103,6 +103,8 @@ static bool is_space(uint8_t byte) {
 static tenure_status add_lines(const reading *task, size_t input, tenure_error *error) {
     const uint8_t *text = task->job->sources.data;
     const tn_job_input *entry = &task->job->inputs[input];
+    /* As a whole, so that a bad byte's place is counted from the start of the caller's text. */
+    TN_TRY(tn_check_utf8((tn_bytes){text + entry->tail, entry->tail_end - entry->tail}, error));
     for (size_t start = entry->tail;;) {
         while (start < entry->tail_end && is_space(text[start])) start++;
         if (start == entry->tail_end) return TENURE_OK;

@@ -68,16 +68,20 @@ tenure_status tenure_model_memory(const tenure_model *model, tenure_memory_visit
     return TENURE_OK;
 }
 
-tenure_status tn_check_segment(tn_bytes text, tenure_error *error) {
-    if (text.size > TN_MAX_SEGMENT_BYTES)
-        return tn_fail(error, TENURE_ERROR_TOO_LONG,
-                       "the sentence is too long: %zu bytes, and the limit is %d", text.size,
-                       TN_MAX_SEGMENT_BYTES);
+tenure_status tn_check_utf8(tn_bytes text, tenure_error *error) {
     size_t valid = tn_utf8_valid_size(text);
     if (valid < text.size)
         return tn_fail(error, TENURE_ERROR_TEXT, "invalid UTF-8 at byte %zu (0x%02X)", valid + 1,
                        text.data[valid]);
     return TENURE_OK;
+}
+
+tenure_status tn_check_segment(tn_bytes text, tenure_error *error) {
+    if (text.size > TN_MAX_SEGMENT_BYTES)
+        return tn_fail(error, TENURE_ERROR_TOO_LONG,
+                       "the sentence is too long: %zu bytes, and the limit is %d", text.size,
+                       TN_MAX_SEGMENT_BYTES);
+    return tn_check_utf8(text, error);
 }
 
 tenure_status tenure_model_tokenize(const tenure_model *model, const char *from, const char *to,

@@ -25,6 +25,7 @@ tenure_status tn_model_check_runnable(const tenure_model *model, tenure_error *e
 /* The longest text that is tokenized as one segment. */
 enum { TN_MAX_SEGMENT_BYTES = 1 << 20 };
 
+tenure_status tn_check_utf8(tn_bytes text, tenure_error *error);
 /* Fails on a segment that is too long or is not UTF-8. */
 tenure_status tn_check_segment(tn_bytes text, tenure_error *error);
 
