@@ -1,0 +1,376 @@
+/* The scheduler. A gate holds its thread wherever a test needs the queue to stand still. */
+#include "session.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+static tenure_scheduler *create(session *open, tenure_worker_options options) {
+    tenure_error error;
+    tenure_scheduler *scheduler;
+    options.size = sizeof options;
+    assert_ok(tenure_scheduler_create(open->model, &options, &scheduler, &error));
+    return scheduler;
+}
+
+static tenure_job *submit(tenure_scheduler *scheduler, tenure_request request) {
+    tenure_error error;
+    tenure_job *job;
+    assert_ok(tenure_scheduler_submit(scheduler, &request, TENURE_FOREVER, &job, &error));
+    return job;
+}
+
+static tenure_request first_sentences(const session *open, size_t count) {
+    return request_for(open->expected.sources, count, &open->greedy);
+}
+
+/* Returns once the scheduler's thread stands at the gate, in a job of one sentence. */
+static tenure_job *hold(const session *open, tenure_scheduler *scheduler, gate *held) {
+    tenure_request request = first_sentences(open, 1);
+    gate_attach(held, &request);
+    tenure_job *job = submit(scheduler, request);
+    gate_wait(held);
+    return job;
+}
+
+static void assert_ends_with(tenure_job **job, tenure_status status, const char *words) {
+    tenure_error error;
+    assert_fails(tenure_job_wait(*job, TENURE_FOREVER, &error), status, words);
+    assert_null(tenure_job_translation(*job, 0, 0));
+    tenure_job_destroy(job);
+}
+
+enum { CLIENTS = 8, JOBS_EACH = 15, SEARCHES = 3 };
+
+typedef struct {
+    const session *open;
+    tenure_scheduler *scheduler;
+    const tenure_search *searches;
+    tenure_job *const *from_worker;
+    uint64_t seed;
+    pthread_t thread;
+    int wrong;
+} client;
+
+static void *submit_many(void *argument) {
+    client *self = argument;
+    for (int round = 0; round < JOBS_EACH; round++) {
+        size_t first = random_next(&self->seed) % SENTENCES;
+        size_t count = 1 + random_next(&self->seed) % (SENTENCES - first);
+        size_t kind = random_next(&self->seed) % SEARCHES;
+        tenure_request request =
+            request_for(self->open->expected.sources + first, count, &self->searches[kind]);
+        tenure_job *job;
+        self->wrong += tenure_scheduler_submit(self->scheduler, &request, TENURE_FOREVER, &job,
+                                               NULL) != TENURE_OK;
+        /* One job in four is dropped unfinished, which must not disturb the others. */
+        if (random_next(&self->seed) % 4 > 0) {
+            self->wrong += tenure_job_wait(job, TENURE_FOREVER, NULL) != TENURE_OK;
+            for (size_t i = 0; i < count; i++)
+                self->wrong += !same_translation(
+                    tenure_job_translation(job, i, 0),
+                    tenure_job_translation(self->from_worker[kind], first + i, 0));
+        }
+        tenure_job_destroy(&job);
+    }
+    return NULL;
+}
+
+static void many_threads_get_what_a_worker_gives(void **state) {
+    tenure_error error;
+    session *open = *state;
+    tenure_search searches[SEARCHES] = {open->greedy, open->greedy, open->greedy};
+    searches[1].beam = 4;
+    searches[1].repetition_penalty = 1.2f;
+    searches[2].sample = 1;
+    tenure_worker *worker;
+    tenure_job *from_worker[SEARCHES];
+    assert_ok(tenure_worker_create(open->model, NULL, &worker, &error));
+    for (size_t i = 0; i < SEARCHES; i++) {
+        tenure_request request = request_for(open->expected.sources, SENTENCES, &searches[i]);
+        assert_ok(tenure_worker_run(worker, &request, &from_worker[i], &error));
+    }
+    tenure_worker_destroy(&worker);
+
+    /* Two schedulers, so that they also take turns on the runtime's team. */
+    tenure_scheduler *schedulers[] = {create(open, (tenure_worker_options){.batch = 5, .queue = 6}),
+                                      create(open, (tenure_worker_options){0})};
+    client clients[CLIENTS];
+    for (size_t i = 0; i < CLIENTS; i++) {
+        clients[i] = (client){open, schedulers[i % 2], searches, from_worker, .seed = i};
+        assert_int_equal(pthread_create(&clients[i].thread, NULL, submit_many, &clients[i]), 0);
+    }
+    for (size_t i = 0; i < CLIENTS; i++) pthread_join(clients[i].thread, NULL);
+    for (size_t i = 0; i < CLIENTS; i++) assert_int_equal(clients[i].wrong, 0);
+    for (size_t i = 0; i < SEARCHES; i++) tenure_job_destroy(&from_worker[i]);
+    for (size_t i = 0; i < COUNT_OF(schedulers); i++) tenure_scheduler_destroy(&schedulers[i]);
+}
+
+static void a_full_queue_and_an_unfinished_job_time_out(void **state) {
+    tenure_error error;
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){.queue = 4});
+    gate held;
+    tenure_job *first = hold(open, scheduler, &held), *refused;
+    tenure_job *second = submit(scheduler, first_sentences(open, 4));
+    tenure_request one = first_sentences(open, 1);
+    for (uint32_t timeout = 0; timeout <= 5; timeout += 5) {
+        assert_fails(tenure_scheduler_submit(scheduler, &one, timeout, &refused, &error),
+                     TENURE_ERROR_TIMEOUT, "the queue is full: 4 sentences");
+        assert_null(refused);
+        assert_fails(tenure_job_wait(second, timeout, &error), TENURE_ERROR_TIMEOUT, "not finish");
+        assert_null(tenure_job_translation(second, 0, 0));
+    }
+    gate_open(&held);
+    tenure_job *larger_than_the_queue = submit(scheduler, first_sentences(open, SENTENCES));
+    assert_translations(&first, open->expected.greedy, 1);
+    assert_translations(&second, open->expected.greedy, 4);
+    assert_translations(&larger_than_the_queue, open->expected.greedy, SENTENCES);
+    tenure_scheduler_destroy(&scheduler);
+}
+
+static void cancelling_stops_that_job_alone(void **state) {
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){0});
+    gate held;
+    tenure_job *running = hold(open, scheduler, &held);
+    tenure_job *queued = submit(scheduler, first_sentences(open, 3));
+    tenure_job *spared = submit(scheduler, first_sentences(open, 3));
+    tenure_job_cancel(running);
+    tenure_job_cancel(queued);
+    gate_open(&held);
+    assert_ends_with(&running, TENURE_ERROR_CANCELLED, "cancelled");
+    assert_ends_with(&queued, TENURE_ERROR_CANCELLED, "cancelled");
+    assert_int_equal(held.tokens, TOKENS_AT_GATE);
+    assert_int_equal(tenure_job_wait(spared, TENURE_FOREVER, NULL), TENURE_OK);
+    tenure_job_cancel(spared);
+    assert_translations(&spared, open->expected.greedy, 3);
+    tenure_scheduler_destroy(&scheduler);
+}
+
+/* A thread that waits for room in a queue that a gate keeps full. */
+typedef struct {
+    tenure_scheduler *scheduler;
+    tenure_request request;
+    pthread_t thread;
+    tenure_job *job;
+    tenure_status status;
+} waiter;
+
+static void *wait_for_room(void *argument) {
+    waiter *self = argument;
+    self->status =
+        tenure_scheduler_submit(self->scheduler, &self->request, TENURE_FOREVER, &self->job, NULL);
+    return NULL;
+}
+
+static void *destroy_runtime(void *open) {
+    tenure_runtime_destroy(&((session *)open)->runtime);
+    return NULL;
+}
+
+static void destroying_the_runtime_closes_jobs_and_waiting_submitters(void **state) {
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){.queue = 2});
+    gate held;
+    tenure_job *running = hold(open, scheduler, &held);
+    tenure_job *queued = submit(scheduler, first_sentences(open, 2));
+    waiter late = {.scheduler = scheduler, .request = first_sentences(open, 1)};
+    pthread_t destroyer;
+    assert_int_equal(pthread_create(&late.thread, NULL, wait_for_room, &late), 0);
+    assert_int_equal(pthread_create(&destroyer, NULL, destroy_runtime, open), 0);
+    pthread_join(late.thread, NULL);
+    gate_open(&held);
+    pthread_join(destroyer, NULL);
+    assert_int_equal(late.status, TENURE_ERROR_CLOSED);
+    assert_int_equal(tenure_job_wait(queued, 0, NULL), TENURE_ERROR_CLOSED);
+    assert_ends_with(&running, TENURE_ERROR_CLOSED, "closed");
+    assert_ends_with(&queued, TENURE_ERROR_CLOSED, "closed");
+    tenure_scheduler_destroy(&scheduler);
+}
+
+static void destroying_a_scheduler_ends_every_job(void **state) {
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){.batch = 1});
+    tenure_job *jobs[40];
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        jobs[i] = submit(scheduler, first_sentences(open, SENTENCES));
+    assert_int_equal(tenure_scheduler_destroy(&scheduler), TENURE_OK);
+    /* How many had finished by then is up to the system. */
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        tenure_status status = tenure_job_wait(jobs[i], 0, NULL);
+        assert_int_not_equal(status, TENURE_ERROR_TIMEOUT);
+        if (status == TENURE_OK)
+            assert_translations(&jobs[i], open->expected.greedy, SENTENCES);
+        else
+            assert_ends_with(&jobs[i], TENURE_ERROR_CANCELLED, "cancelled");
+    }
+}
+
+/* What on_token was given. */
+typedef struct {
+    char texts[SENTENCES][256];
+    uint32_t ids[SENTENCES][64];
+    float scores[SENTENCES][64];
+    size_t counts[SENTENCES];
+    size_t inputs[1024], total; /* whose each token was, in the order they came */
+    size_t cancel_at;
+} transcript;
+
+static int take_down(void *user, const tenure_token *token) {
+    transcript *heard = user;
+    char *text = heard->texts[token->input];
+    snprintf(text + strlen(text), sizeof *heard->texts - strlen(text), "%s", token->text);
+    size_t place = heard->counts[token->input]++;
+    heard->ids[token->input][place] = token->id;
+    heard->scores[token->input][place] = token->score;
+    heard->inputs[heard->total++] = token->input;
+    return heard->total == heard->cancel_at;
+}
+
+static tenure_request streamed(tenure_request request, transcript *heard) {
+    request.on_token = take_down;
+    request.on_token_user = heard;
+    return request;
+}
+
+static void streamed_tokens_add_up_to_the_translation(void **state) {
+    tenure_error error;
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){0});
+    transcript heard = {0};
+    tenure_job *job = submit(scheduler, streamed(first_sentences(open, SENTENCES), &heard));
+    assert_ok(tenure_job_wait(job, TENURE_FOREVER, &error));
+    for (size_t i = 0; i < SENTENCES; i++) {
+        /* The language tag is forced, not chosen, so it is not streamed. */
+        const tenure_translation *best = tenure_job_translation(job, i, 0);
+        assert_string_equal(heard.texts[i], open->expected.greedy[i]);
+        assert_int_equal(heard.counts[i], best->token_count - 1);
+        assert_memory_equal(heard.ids[i], best->tokens + 1, heard.counts[i] * sizeof(uint32_t));
+        assert_memory_equal(heard.scores[i], best->token_scores + 1,
+                            heard.counts[i] * sizeof(float));
+    }
+    tenure_job_destroy(&job);
+
+    heard = (transcript){0};
+    const char *const lines[] = {" the cat.\n\na big dog!\t\n"};
+    job = submit(scheduler, streamed(request_for(lines, 1, &open->greedy), &heard));
+    assert_translations(&job, (const char *const[]){" der Katze.\n\nein große Hund!\t\n"}, 1);
+    assert_string_equal(heard.texts[0], " der Katze.\n\nein große Hund!\t\n");
+    tenure_scheduler_destroy(&scheduler);
+}
+
+static void the_token_callback_can_cancel(void **state) {
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){0});
+    transcript heard = {.cancel_at = 3};
+    tenure_job *job = submit(scheduler, streamed(first_sentences(open, SENTENCES), &heard));
+    assert_ends_with(&job, TENURE_ERROR_CANCELLED, "cancelled");
+    assert_int_equal(heard.total, 3);
+    tenure_scheduler_destroy(&scheduler);
+}
+
+/* Sentences that are decoded together take turns in the stream. */
+static size_t most_at_once(session *open, tenure_worker_options options) {
+    const char *texts[SENTENCES], *expected[SENTENCES];
+    for (size_t i = 0; i < SENTENCES; i++) {
+        texts[i] = open->expected.sources[0];
+        expected[i] = open->expected.greedy[0];
+    }
+    tenure_scheduler *scheduler = create(open, options);
+    transcript heard = {0};
+    tenure_job *job =
+        submit(scheduler, streamed(request_for(texts, SENTENCES, &open->greedy), &heard));
+    assert_translations(&job, expected, SENTENCES);
+    tenure_scheduler_destroy(&scheduler);
+
+    size_t seen[SENTENCES] = {0}, begun = 0, most = 0;
+    for (size_t i = 0; i < heard.total; i++) {
+        size_t input = heard.inputs[i];
+        if (seen[input]++ == 0 && ++begun > most) most = begun;
+        if (seen[input] == heard.counts[input]) begun--;
+    }
+    return most;
+}
+
+static void a_batch_keeps_to_its_sentences_and_tokens(void **state) {
+    /* Each source has five tokens. */
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){0}), SENTENCES);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch = 4}), 4);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 15}), 3);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 14}), 2);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 1}), 1);
+}
+
+static void a_later_job_joins_the_running_batch(void **state) {
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){0});
+    gate held, watcher;
+    tenure_request longer = request_for(open->expected.sources + 4, 1, &open->greedy);
+    tenure_request later = first_sentences(open, 1);
+    gate_attach(&held, &longer);
+    gate_attach(&watcher, &later);
+    tenure_job *first = submit(scheduler, longer);
+    gate_wait(&held);
+    tenure_job *second = submit(scheduler, later);
+    gate_open(&held);
+    gate_wait(&watcher);
+    size_t tokens_by_then = held.tokens;
+    gate_open(&watcher);
+    assert_translations(&first, open->expected.greedy + 4, 1);
+    assert_translations(&second, open->expected.greedy, 1);
+    assert_in_range(tokens_by_then, TOKENS_AT_GATE + 1, held.tokens - 1);
+    tenure_scheduler_destroy(&scheduler);
+}
+
+/* Runs on the scheduler's thread, whose queue holds one sentence. */
+typedef struct {
+    tenure_scheduler *scheduler;
+    tenure_request request;
+    tenure_job *accepted, *refused;
+    size_t tokens;
+    tenure_status polled, waited, overflowed;
+} reentry;
+
+static int call_back_in(void *user, const tenure_token *token) {
+    (void)token;
+    reentry *self = user;
+    if (++self->tokens != TOKENS_AT_GATE) return 0;
+    tenure_scheduler_submit(self->scheduler, &self->request, TENURE_FOREVER, &self->accepted, NULL);
+    self->polled = tenure_job_wait(self->accepted, 0, NULL);
+    self->waited = tenure_job_wait(self->accepted, TENURE_FOREVER, NULL);
+    self->overflowed = tenure_scheduler_submit(self->scheduler, &self->request, TENURE_FOREVER,
+                                               &self->refused, NULL);
+    return 0;
+}
+
+static void a_callback_may_submit_but_not_wait(void **state) {
+    session *open = *state;
+    reentry inner = {.scheduler = create(open, (tenure_worker_options){.queue = 1}),
+                     .request = first_sentences(open, 1)};
+    tenure_request request = first_sentences(open, 1);
+    request.on_token = call_back_in;
+    request.on_token_user = &inner;
+    tenure_job *job = submit(inner.scheduler, request);
+    assert_translations(&job, open->expected.greedy, 1);
+    assert_int_equal(inner.polled, TENURE_ERROR_TIMEOUT);
+    assert_int_equal(inner.waited, TENURE_ERROR_IN_CALLBACK);
+    assert_int_equal(inner.overflowed, TENURE_ERROR_IN_CALLBACK);
+    assert_translations(&inner.accepted, open->expected.greedy, 1);
+    tenure_scheduler_destroy(&inner.scheduler);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        session_test(many_threads_get_what_a_worker_gives),
+        session_test(a_full_queue_and_an_unfinished_job_time_out),
+        session_test(cancelling_stops_that_job_alone),
+        session_test(destroying_the_runtime_closes_jobs_and_waiting_submitters),
+        session_test(destroying_a_scheduler_ends_every_job),
+        session_test(streamed_tokens_add_up_to_the_translation),
+        session_test(the_token_callback_can_cancel),
+        session_test(a_batch_keeps_to_its_sentences_and_tokens),
+        session_test(a_later_job_joins_the_running_batch),
+        session_test(a_callback_may_submit_but_not_wait),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
