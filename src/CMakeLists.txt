@@ -1,7 +1,6 @@
 find_package(Threads REQUIRED)
 find_path(JSMN_INCLUDE_DIR jsmn.h REQUIRED)
 find_library(UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
-find_library(MINIZIP_ARCHIVE libminizip.a REQUIRED)
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 set(system_libraries Threads::Threads m)
 
@@ -23,7 +22,7 @@ tenure_layer(device tn_base)
 tenure_layer(cpu tn_device)
 tenure_layer(runtime tn_cpu)
 tenure_layer(text tn_base)
-tenure_layer(formats tn_device ${MINIZIP_ARCHIVE} ${ZLIB_ARCHIVE})
+tenure_layer(formats tn_device ${ZLIB_ARCHIVE})
 tenure_layer(translate tn_runtime tn_text tn_formats)
 target_include_directories(tn_base SYSTEM PRIVATE ${JSMN_INCLUDE_DIR})
 
@@ -43,7 +42,7 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/tenure.o)
 add_custom_command(
   OUTPUT ${object}
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} --whole-archive ${layer_archives}
-          --no-whole-archive ${UTF8PROC_ARCHIVE} ${MINIZIP_ARCHIVE} ${ZLIB_ARCHIVE}
+          --no-whole-archive ${UTF8PROC_ARCHIVE} ${ZLIB_ARCHIVE}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tenure_* ${object}
   DEPENDS ${layers}
   VERBATIM)

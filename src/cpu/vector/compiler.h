@@ -3,7 +3,11 @@
 #ifndef TN_CPU_VECTOR_COMPILER_H
 #define TN_CPU_VECTOR_COMPILER_H
 
-#if defined(__clang__)
+#if defined(TN_SANITIZED)
+/* Instrumenting every unrolled copy takes minutes, and checks nothing more. */
+#define TN_INLINE static inline
+#define TN_UNROLL
+#elif defined(__clang__)
 #define TN_INLINE static inline __attribute__((always_inline))
 #define TN_UNROLL _Pragma("clang loop unroll(full)")
 #elif defined(__GNUC__)
