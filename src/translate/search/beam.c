@@ -22,6 +22,23 @@ static void rank(ranking *best, const tn_hypothesis *parent, tn_candidate next) 
     best->entries[place] = tn_hypothesis_extend(parent, next);
 }
 
+static float unmarked_mass(const tn_search *search, const tn_search_space *space, size_t index) {
+    const tn_predictions *predictions = &space->predictions;
+    const tn_prediction_row *row = tn_prediction_of(search, space, index);
+    float rest = 1;
+    for (size_t i = 0; i < row->marks; i++)
+        rest -= expf(predictions->mark_scores[row->first_mark + i]);
+    if (rest > 0.01f) return rest;
+
+    /* The subtraction has lost its digits, so the tokens are added up instead. */
+    const float *logits = predictions->logits + row->logits_row * predictions->logits_stride;
+    float normalizer = predictions->normalizers[search->first_prediction + index];
+    double sum = 0;
+    for (size_t token = 0; token < search->settings->spec->decoder.vocabulary; token++)
+        sum += expf(logits[token] - normalizer);
+    return (float)sum;
+}
+
 static void rank_continuations(const tn_search *search, const tn_search_space *space, size_t index,
                                ranking *best) {
     const tn_hypothesis *parent = &search->live[index];
@@ -36,10 +53,12 @@ static void rank_continuations(const tn_search *search, const tn_search_space *s
     size_t end = row->first_mark + row->marks;
     size_t first = tn_penalizes_scores(search) ? end - parent->penalized : end;
 
-    float mass = 1;
-    for (size_t i = first; generation->renormalize && i < end; i++)
-        mass += expf(scores[i] * row->penalty) - expf(scores[i]);
-    float shift = logf(mass);
+    float shift = 0;
+    if (tn_renormalizes_after_penalty(search)) {
+        float mass = unmarked_mass(search, space, index);
+        for (size_t i = first; i < end; i++) mass += expf(scores[i] * row->penalty);
+        shift = logf(mass);
+    }
     for (size_t i = first; i < end; i++)
         rank(best, parent, (tn_candidate){scores[i] * row->penalty - shift, marks[i].token});
     const tn_candidate *candidates =
@@ -48,11 +67,11 @@ static void rank_continuations(const tn_search *search, const tn_search_space *s
         rank(best, parent, (tn_candidate){candidates[i].score - shift, candidates[i].token});
 }
 
-static bool should_stop(const tn_search *search, bool best_has_finished) {
+static bool should_stop(const tn_search *search) {
     const tenure_search *options = &search->settings->options;
     if (tn_follows_ctranslate2(search)) {
         if (options->length_penalty == 0)
-            return best_has_finished && search->ever_finished >= options->n_best;
+            return search->best_has_finished && search->ever_finished >= options->n_best;
         return (float)search->ever_finished >= roundf((float)options->beam * options->patience) &&
                search->ever_finished >= options->n_best;
     }
@@ -75,7 +94,7 @@ void tn_advance_beam(tn_search *search, tn_search_space *space) {
     /* Straight after a prefix, CTranslate2 takes an end token only if it ranks first. */
     bool follows_prefix =
         tn_follows_ctranslate2(search) && search->steps == 0 && search->sentence.forced_count > 1;
-    bool is_last = tn_is_last_step(search), best_has_finished = false;
+    bool is_last = tn_is_last_step(search);
     tn_hypothesis live[TN_MAX_BEAM];
     size_t live_count = 0;
     for (size_t i = 0; i < best.count; i++) {
@@ -84,10 +103,10 @@ void tn_advance_beam(tn_search *search, tn_search_space *space) {
             if (live_count < beam) live[live_count++] = best.entries[i];
         } else if (i < beam && !(ends && follows_prefix && i > 0)) {
             tn_search_finish(search, &space->history, best.entries[i]);
-            best_has_finished |= i == 0;
+            search->best_has_finished |= i == 0;
         }
     }
     tn_search_replace_live(search, &space->history, live, live_count);
-    if (live_count > 0 && should_stop(search, best_has_finished))
+    if (live_count > 0 && should_stop(search))
         tn_search_replace_live(search, &space->history, NULL, 0);
 }

@@ -26,8 +26,9 @@ static tenure_status add_marks(const tn_search *search, const tn_hypothesis *hyp
     const tn_search_settings *settings = search->settings;
     const tenure_search *options = &settings->options;
     const tn_generation_spec *generation = &settings->spec->generation;
-    tn_mark_action ban =
-        tn_follows_ctranslate2(search) || generation->renormalize ? TN_MARK_REMOVE : TN_MARK_HIDE;
+    bool removes = tn_follows_ctranslate2(search) ||
+                   (generation->renormalize && !tn_renormalizes_after_penalty(search));
+    tn_mark_action ban = removes ? TN_MARK_REMOVE : TN_MARK_HIDE;
     TN_TRY(mark(space, generation->padding_token, TN_MARK_REMOVE, error));
     for (size_t i = 0; i < settings->banned_count; i++)
         TN_TRY(mark(space, settings->banned[i], ban, error));

@@ -52,10 +52,11 @@ static tenure_status predict_next(const tn_search *search, tn_search_space *spac
                                   tn_hypothesis *hypothesis, tenure_error *error) {
     const tenure_search *options = &search->settings->options;
     tn_pass *pass = &space->pass;
+    bool needs_logits = options->sample || tn_renormalizes_after_penalty(search);
     tn_prediction_row row = {
         .input_row = next_row(pass) - 1,
         .first_mark = TN_PASS_COUNT(pass, TN_LIST_MARKS, tn_mark),
-        .logits_row = options->sample ? (uint32_t)pass->logits_rows++ : TN_NO_LOGITS,
+        .logits_row = needs_logits ? (uint32_t)pass->logits_rows++ : TN_NO_LOGITS,
         .penalty = options->repetition_penalty,
         .k = options->beam > 1 ? 2 * options->beam : 1,
     };

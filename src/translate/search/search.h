@@ -56,6 +56,7 @@ typedef struct {
     uint32_t steps;
     uint32_t live_count, finished_count;
     uint32_t ever_finished;
+    bool best_has_finished; /* at any step so far, the top candidate was the end token */
     tn_hypothesis live[TN_MAX_BEAM];
     tn_hypothesis finished[TN_MAX_BEAM]; /* the best first */
 } tn_search;

@@ -14,6 +14,12 @@ static inline bool tn_penalizes_scores(const tn_search *search) {
     return !tn_follows_ctranslate2(search) && search->settings->options.beam > 1;
 }
 
+/* The penalty scales log-probabilities from before the bans, so the device cannot renormalise. */
+static inline bool tn_renormalizes_after_penalty(const tn_search *search) {
+    return search->settings->spec->generation.renormalize && tn_penalizes_scores(search) &&
+           search->settings->options.repetition_penalty != 1;
+}
+
 static inline bool tn_is_last_step(const tn_search *search) {
     return search->live[0].length + 1 >= search->settings->options.max_length;
 }
