@@ -73,7 +73,8 @@ def test_tokenize_and_inspect_fetch_no_weights(tenure, hub, has_defaults):
 
 
 def test_a_ctranslate2_repository(tenure, hub, tmp_path):
-    converter = ctranslate2.converters.TransformersConverter(T5, copy_files=["spiece.model"])
+    tokenizer = ["spiece.model", "tokenizer.json"]
+    converter = ctranslate2.converters.TransformersConverter(T5, copy_files=tokenizer)
     converter.convert(str(tmp_path / "converted"))
     hub.files = {path.name: path.read_bytes() for path in (tmp_path / "converted").iterdir()}
     hub.cuts = [0, 0, 0]

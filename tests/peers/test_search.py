@@ -53,22 +53,7 @@ def prefix_ids(checkpoint, options):
     return [checkpoint.target_ids(prefix)[:-1] for prefix in prefixes]
 
 
-def forcing(prefixes):
-    """Forces tokens at no cost, as transformers' forced_bos_token_id does for one."""
-
-    def force(generated, scores):
-        step = generated.shape[1] - 1
-        for row in range(len(scores)):
-            prefix = prefixes[row * len(prefixes) // len(scores)]
-            if step < len(prefix):
-                scores[row] = -torch.inf
-                scores[row, prefix[step]] = 0
-        return scores
-
-    return force
-
-
-def from_transformers(checkpoint, beam, **options):
+def from_transformers(checkpoint, beam, forced_end=True, **options):
     suppressed = checkpoint.tokenizer.convert_tokens_to_ids(options.get("suppress", []))
     assert checkpoint.tokenizer.unk_token_id not in suppressed
     return reference.generate(
@@ -83,9 +68,34 @@ def from_transformers(checkpoint, beam, **options):
         repetition_penalty=options.get("repetition_penalty", 1.0),
         no_repeat_ngram_size=options.get("no_repeat_ngram", 0),
         suppress_tokens=suppressed or None,
-        logits_processor=[forcing(prefix_ids(checkpoint, options))] * ("prefixes" in options),
         **checkpoint.generation_options(),
+        **({} if forced_end else {"forced_eos_token_id": None}),
     )
+
+
+def prompted(checkpoint, beam, prefixes):
+    """transformers takes a prefix as decoder_input_ids, which it leaves out of a score."""
+    start = checkpoint.model.generation_config.decoder_start_token_id
+    expected = [None] * len(LINES)
+    for prefix in set(prefixes):
+        rows = [row for row, each in enumerate(prefixes) if each == prefix]
+        forced = checkpoint.target_ids(prefix)[:-1]
+        results = reference.generate(
+            checkpoint.model,
+            [checkpoint.source_ids(LINES[row]) for row in rows],
+            decoder_input_ids=torch.tensor([[start, *forced]] * len(rows)),
+            num_beams=beam,
+            num_return_sequences=beam,
+            max_new_tokens=LENGTH - len(forced),
+        )
+        for row, hypotheses in zip(rows, results, strict=True):
+            expected[row] = hypotheses
+            for each in hypotheses:
+                chosen = each["token_scores"][: len(each["tokens"]) - len(forced)]
+                each["token_scores"] = [0.0] * len(forced) + chosen
+                if beam == 1:
+                    each["score"] = sum(chosen) / len(chosen)
+    return expected
 
 
 def from_ctranslate2(checkpoint, converted, beam, **options):
@@ -168,10 +178,14 @@ def test_patience(tenure, checkpoint, converted, patience, n_best):
 
 def test_the_stop_rule_overrides_the_format(tenure, checkpoint, converted):
     options = {"beam": 4, "n_best": 4, "length_penalty": 2.0}
-    results = from_tenure(tenure, checkpoint.folder, stop_rule="ctranslate2", **options)
+    results = from_tenure(
+        tenure, checkpoint.folder, stop_rule="ctranslate2", min_length=1, **options
+    )
     assert_same(results, from_ctranslate2(checkpoint, converted, **options))
     results = from_tenure(tenure, converted.folder, stop_rule="early", min_length=0, **options)
-    assert_same(results, from_transformers(checkpoint, stop_rule="early", **options))
+    # The conversion drops Marian's forced end token.
+    expected = from_transformers(checkpoint, stop_rule="early", forced_end=False, **options)
+    assert_same(results, expected)
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -208,9 +222,9 @@ def test_the_length_limit_is_reported(tenure, checkpoint, beam):
 
 @pytest.mark.parametrize("beam", [1, 4])
 def test_prefixes_as_transformers(tenure, checkpoint, beam):
-    options = {"beam": beam, "n_best": beam, "prefixes": PREFIXES * (len(LINES) // len(PREFIXES))}
-    results = from_tenure(tenure, checkpoint.folder, **options)
-    assert_same(results, from_transformers(checkpoint, **options))
+    prefixes = PREFIXES * (len(LINES) // len(PREFIXES))
+    results = from_tenure(tenure, checkpoint.folder, beam, prefixes, n_best=beam)
+    assert_same(results, prompted(checkpoint, beam, prefixes))
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -222,7 +236,7 @@ def test_prefixes_as_ctranslate2(tenure, checkpoint, converted, beam):
 
 def test_one_prefix_serves_every_line(tenure, checkpoint):
     results = from_tenure(tenure, checkpoint.folder, 1, prefix="eine riesige")
-    assert_same(results, from_transformers(checkpoint, 1, prefixes=["eine riesige"] * len(LINES)))
+    assert_same(results, prompted(checkpoint, 1, ["eine riesige"] * len(LINES)))
     assert all(result["text"].startswith("eine riesige") for result in results)
 
 
