@@ -41,8 +41,9 @@ endif()
 set(object ${CMAKE_CURRENT_BINARY_DIR}/tenure.o)
 add_custom_command(
   OUTPUT ${object}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} --whole-archive ${layer_archives}
-          --no-whole-archive ${UTF8PROC_ARCHIVE} ${ZLIB_ARCHIVE}
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${object} -Wl,--force-group-allocation
+          -Wl,--whole-archive ${layer_archives} -Wl,--no-whole-archive ${UTF8PROC_ARCHIVE}
+          ${ZLIB_ARCHIVE}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tenure_* ${object}
   DEPENDS ${layers}
   VERBATIM)
