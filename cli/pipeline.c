@@ -64,23 +64,33 @@ static void drop_oldest(pipeline *state) {
     free(oldest);
 }
 
-/* Reads a line of the input and its fellow in the aligned file, which must end together. */
+static bool fail_mismatch(const line_reader *shorter, const line_reader *longer,
+                          tenure_error *error) {
+    error_set(error, TENURE_ERROR_TEXT,
+              "%s ends after line %" PRIu64 ", but %s has more lines; they must match",
+              shorter->name, shorter->number, longer->name);
+    return false;
+}
+
+/* Reads the fellow of `text`, which is NULL at the input's end. The two files must end together,
+ * apart from blank lines. */
+static bool read_aligned(const pipeline_plan *plan, const char *text, const char **out_aligned,
+                         tenure_error *error) {
+    line_outcome outcome;
+    do outcome = lines_next(plan->aligned, true, out_aligned, error);
+    while (!text && outcome == LINE_READ && is_blank(*out_aligned));
+    if (outcome == LINE_FAILED) return false;
+    if (outcome == LINE_READ) return text || fail_mismatch(plan->input, plan->aligned, error);
+    return !text || is_blank(text) || fail_mismatch(plan->aligned, plan->input, error);
+}
+
 static line_outcome read_line(const pipeline_plan *plan, bool wait, line *out_line,
                               tenure_error *error) {
-    const char *text, *aligned = NULL;
+    const char *text = NULL, *aligned = NULL;
     line_outcome outcome = lines_next(plan->input, wait, &text, error);
-    if (plan->aligned && (outcome == LINE_READ || outcome == LINE_END)) {
-        line_outcome other = lines_next(plan->aligned, true, &aligned, error);
-        if (other == LINE_FAILED) return LINE_FAILED;
-        if (other != outcome) {
-            const line_reader *shorter = outcome == LINE_END ? plan->input : plan->aligned;
-            const line_reader *longer = outcome == LINE_END ? plan->aligned : plan->input;
-            error_set(error, TENURE_ERROR_TEXT,
-                      "%s ends after line %" PRIu64 ", but %s has more lines; they must match",
-                      shorter->name, shorter->number, longer->name);
-            return LINE_FAILED;
-        }
-    }
+    if (plan->aligned && (outcome == LINE_READ || outcome == LINE_END) &&
+        !read_aligned(plan, text, &aligned, error))
+        return LINE_FAILED;
     if (outcome != LINE_READ) return outcome;
     out_line->text = must_have(strdup(text));
     out_line->aligned = aligned ? must_have(strdup(aligned)) : NULL;

@@ -129,6 +129,17 @@ def test_a_file_beside_the_input_must_have_as_many_lines(tenure, tmp_path, optio
     assert f"{shorter} ends after line {min(count, 3)}" in result.messages
 
 
+@pytest.mark.parametrize("option", ["--score", "--prefix-file"])
+def test_blank_lines_at_the_end_of_either_file_need_no_fellow(tenure, tmp_path, option):
+    def run(given, beside):
+        (tmp_path / "beside").write_text(text_of(beside), encoding="utf-8")
+        return tenure.lines(*TRANSLATE, option, tmp_path / "beside", given=given)
+
+    clean = run(SOURCES[:2], GERMAN[:2])
+    assert run(SOURCES[:2], [*GERMAN[:2], "", " "]) == clean
+    assert run([*SOURCES[:2], "", " "], GERMAN[:2]) == [*clean, "", " "]
+
+
 def test_streaming_prints_the_same_text(tenure):
     given = [*SOURCES, "", f"  {SOURCES[0]} "]
     assert tenure.lines(*TRANSLATE, "--stream", given=given) == [*GERMAN, "", f"  {GERMAN[0]} "]
