@@ -5,10 +5,12 @@ import subprocess
 
 import pytest
 from harness import PROGRAM, ROOT
+from program import GERMAN, NLLB, SOURCES
 
 pytestmark = pytest.mark.release
 
 SHARED, STATIC = PROGRAM.parent / "libtenure.so", PROGRAM.parent / "libtenure.a"
+EXAMPLE = ROOT / "examples/translate.c"
 HEADERS = sorted((ROOT / "include/tenure").glob("*.h"))
 
 
@@ -49,3 +51,31 @@ def test_a_header_compiles_alone(compiler, header):
     flags = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{ROOT}/include"]
     source = f"#include <tenure/{header.name}>\n" * 2
     subprocess.run([*compiler.split(), *flags, "-"], input=source, text=True, check=True)
+
+
+@pytest.mark.parametrize(
+    "linking",
+    [
+        [STATIC, "-lm", "-pthread"],
+        [f"-L{SHARED.parent}", "-ltenure", f"-Wl,-rpath,{SHARED.parent}"],
+    ],
+    ids=["static", "shared"],
+)
+def test_the_example_translates(tenure, tmp_path, linking):
+    example = tmp_path / "translate"
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
+    subprocess.run(["cc", *flags, EXAMPLE, *linking, "-o", example], check=True)
+    assert ("libtenure" in needed_libraries(example)) == (STATIC not in linking)
+
+    def run(target):
+        command = [example, NLLB, "en", target, SOURCES[2]]
+        done = subprocess.run(command, env=tenure.environment, capture_output=True, check=False)
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    assert run("de") == (0, GERMAN[2] + "\n", "")
+    status, output, message = run("Germn")
+    assert (status, output) == (1, "") and "Germn" in message
+
+
+def test_the_manual_shows_the_example_that_is_tested():
+    assert EXAMPLE.read_text() in (ROOT / "docs/c-api.md").read_text(encoding="utf-8")
