@@ -153,7 +153,7 @@ size_t tn_tokenizer_settled_size(const tn_tokenizer *tokenizer, tn_bytes text) {
     size_t settled = text.size;
     /* A space can go until something follows it that is inside none of clean_up's patterns. */
     for (size_t at = text.size; decoder->cleans_up && at > 0; at--) {
-        if (!memchr(" 'nvr", text.data[at - 1], 5)) break;
+        if (text.data[at - 1] == 0 || !strchr(" 'nvr", text.data[at - 1])) break;
         if (text.data[at - 1] == ' ') settled = at - 1;
     }
     return settled;

@@ -293,6 +293,10 @@ def random_lines(count=1500):
         chosen = generator.sample(pools, generator.randint(1, 5))
         size = generator.randint(0, 30)
         lines.append("".join(generator.choice(generator.choice(chosen)) for _ in range(size)))
+    # Runs of one character split in several ways with equal scores.
+    for _ in range(count):
+        runs = (generator.choice("0123456789.-aeo") * generator.randint(1, 5) for _ in range(4))
+        lines.append("".join(runs))
     # The program takes these two for parts of the file, not of a line.
     lines = [line.lstrip("\ufeff").rstrip("\r") for line in lines]
     # The slow T5 tokenizer alone would not add </s> after another.

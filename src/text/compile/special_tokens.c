@@ -62,7 +62,8 @@ static void set_token_flags(const tn_text_draft *draft, uint32_t entry, bool is_
 tenure_status tn_add_described_token(tn_text_draft *draft, tn_json token, uint32_t id) {
     uint32_t entry;
     TN_TRY(tn_add_token(draft, content_of(token), id, &entry));
-    unsigned special = flag_if(token, "special", TN_IS_SPECIAL);
+    /* Without tokenizer.json, only the tokens that the configuration names count as special. */
+    unsigned special = draft->rules.is_fast ? flag_if(token, "special", TN_IS_SPECIAL) : 0;
     set_token_flags(draft, entry, tn_json_bool(tn_json_get(token, "normalized"), !special),
                     special | matching_flags(token));
     return TENURE_OK;

@@ -113,37 +113,45 @@ static tenure_status list_array(listing *list, tn_json array) {
     return TENURE_OK;
 }
 
-/* A token may be empty or end in CR. So CR is dropped only if every line ends in one, and blank
- * lines, the last first, only while there are more lines than the model has rows. */
+static bool is_listed(const listing *list, tn_bytes token) {
+    uint32_t entry = tn_lexicon_find(&list->draft->lexicon.view, token);
+    return entry != TN_NONE && tn_record_of(list->draft, entry)->ids[list->side] != TN_NONE;
+}
+
+static bool is_padding(int32_t code) {
+    return code == ' ' || code == '\t' || code == '\r';
+}
+
+/* A token may be blank or end in white space, and so may a line that an editor has saved. White
+ * space is the token's if it would otherwise be empty or a repeat. Blank lines are dropped, the
+ * last first, only while there are more lines than the model has rows. */
 static tenure_status list_lines(listing *list, tn_bytes text) {
     text = without_byte_order_mark(text);
     bool has_returns = true, has_unknown = false;
     size_t filled = 0;
     for (tn_bytes rest = text; rest.size > 0;) {
-        tn_bytes line = take_line(&rest);
-        bool is_ended = rest.data > line.data + line.size,
-             ends_in_return = tn_bytes_end_with(line, "\r");
-        has_returns &= ends_in_return || !is_ended || line.size == 0;
-        line.size -= ends_in_return;
-        filled += line.size > 0;
-        has_unknown |= tn_bytes_equal(line, list->draft->source->unknown_token);
+        tn_bytes line = take_line(&rest), token = tn_trim_end(line, is_padding);
+        bool is_ended = rest.data > line.data + line.size;
+        has_returns &= tn_bytes_end_with(line, "\r") || !is_ended;
+        filled += token.size > 0;
+        has_unknown |= tn_bytes_equal(token, list->draft->source->unknown_token);
     }
-    size_t rows = list->draft->rules.rows[list->side], needed = filled + !has_unknown;
-    size_t blanks = rows - tn_min(rows, needed);
+    size_t rows = list->draft->rules.rows[list->side];
+    size_t blanks = rows - tn_min(rows, filled + !has_unknown);
     for (size_t number = 1; text.size > 0; number++) {
-        tn_bytes line = take_line(&text);
+        tn_bytes line = take_line(&text), token = tn_trim_end(line, is_padding);
         line.size -= has_returns && tn_bytes_end_with(line, "\r");
-        if (line.size == 0 && blanks == 0) continue;
-        blanks -= line.size == 0;
-        TN_TRY_AT(list_token(list, line), list->draft->error, "line %zu", number);
+        if (token.size == 0 && blanks == 0) continue;
+        blanks -= token.size == 0;
+        if (token.size == 0 || is_listed(list, token)) token = line;
+        TN_TRY_AT(list_token(list, token), list->draft->error, "line %zu", number);
     }
     return TENURE_OK;
 }
 
 static tenure_status end_listing(listing *list) {
     tn_text_draft *draft = list->draft;
-    uint32_t unknown = tn_lexicon_find(&draft->lexicon.view, draft->source->unknown_token);
-    if (unknown == TN_NONE || tn_record_of(draft, unknown)->ids[list->side] == TN_NONE)
+    if (!is_listed(list, draft->source->unknown_token))
         TN_TRY(list_token(list, draft->source->unknown_token));
     if (list->count == draft->rules.rows[list->side]) return TENURE_OK;
     return tn_fail(draft->error, TENURE_ERROR_FORMAT,

@@ -159,7 +159,7 @@ static tenure_status set_target(const request *to, tn_direction *direction) {
         return find_tag(to, TN_TARGET,
                         family == TN_FAMILY_MBART ? &direction->start_token
                                                   : &direction->first_token);
-    uint32_t id;
+    uint32_t id = TN_NONE;
     TN_TRY(find_tag(to, TN_SOURCE, &id));
     snprintf(direction->task, sizeof direction->task, "%.*s ",
              TN_QUOTE(tn_tokenizer_piece(to->tokenizer, TN_SOURCE, id)));

@@ -139,10 +139,8 @@ static void line_ends_marks_and_blank_lines_change_nothing(void **state) {
     assert_same_image(*state, "merges.txt", merges, TN_COUNT(merges));
     assert_string_equal(spelled(*state, NULL, NULL, "abcab", false), "<s> abc ab </s>");
 
-    static const char *const lists[] = {"a\nb\n<unk>\n", "a\nb",
-                                        "\xEF\xBB\xBF"
-                                        "a\r\nb\r\n<unk>",
-                                        "\na\n\nb\n\n\n", "a\r\nb\r\n\r\n"};
+    static const char *const lists[] = {"a\nb\n<unk>\n",  "a\nb",           "\uFEFFa\r\nb\r\n<unk>",
+                                        "\na\n\nb\n\n\n", "a\r\nb\r\n\r\n", "a\r\n  \nb \n"};
     shelf_reset(*state, NULL, 3);
     assert_same_image(*state, "shared_vocabulary.txt", lists, TN_COUNT(lists));
 }
@@ -151,10 +149,10 @@ static void ctranslate2_ids_are_positions(void **state) {
     shelf *files = *state;
     tenure_error error;
     uint32_t id;
-    shelf_reset(files, NULL, 6);
-    put_text(files, "shared_vocabulary.txt", "a\n\r\n\na\nb\n");
+    shelf_reset(files, NULL, 7);
+    put_text(files, "shared_vocabulary.txt", "a\n\r\n\na\nb\nb\r\n");
     assert_ok(compile(files, &error));
-    const char *const pieces[] = {"a", "\r", "", "a", "b", "<unk>", ""};
+    const char *const pieces[] = {"a", "\r", "", "a", "b", "b\r", "<unk>", ""};
     for (id = 0; id < TN_COUNT(pieces); id++)
         assert_true(tn_bytes_is(tn_tokenizer_piece(files->tokenizer, TN_TARGET, id), pieces[id]));
     assert_true(tn_tokenizer_find(files->tokenizer, TN_SOURCE, tn_bytes_of("a"), &id) && id == 0);

@@ -129,13 +129,14 @@ static void settled_text_never_changes(void **state) {
     assert_int_equal(tn_tokenizer_settled_size(files->tokenizer, tn_bytes_of("e t")), 3);
 
     tn_buffer whole = {.scope = files->scope, .name = "text"}, part = whole;
+    /* Every four ids, after a random one, cut at each place. */
     uint64_t seed = 1;
-    for (int round = 0; round < 20000; round++) {
-        uint32_t ids[8];
-        for (size_t i = 0; i < TN_COUNT(ids); i++) ids[i] = (uint32_t)(random_next(&seed) % 13);
+    for (uint32_t round = 0; round < 4 * 13 * 13 * 13 * 13; round++) {
+        uint32_t ids[5] = {(uint32_t)(random_next(&seed) % 13)};
+        for (uint32_t i = 1, rest = round / 4; i < 5; i++, rest /= 13) ids[i] = rest % 13;
         whole.size = part.size = 0;
-        assert_ok(tn_tokenizer_decode(files->tokenizer, ids, 8, false, &whole, &error));
-        assert_ok(tn_tokenizer_decode(files->tokenizer, ids, round % 8, false, &part, &error));
+        assert_ok(tn_tokenizer_decode(files->tokenizer, ids, 5, false, &whole, &error));
+        assert_ok(tn_tokenizer_decode(files->tokenizer, ids, 1 + round % 4, false, &part, &error));
         part.size = tn_tokenizer_settled_size(files->tokenizer, tn_buffer_view(&part));
         whole.size = tn_min(whole.size, part.size);
         assert_true(tn_bytes_equal(tn_buffer_view(&whole), tn_buffer_view(&part)));
