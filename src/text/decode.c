@@ -151,10 +151,11 @@ size_t tn_tokenizer_settled_size(const tn_tokenizer *tokenizer, tn_bytes text) {
     /* The unfinished character may turn out to be white space, and be trimmed with the rest. */
     if (decoder->style == TN_DECODE_SENTENCEPIECE) text = tn_trim_end(text, tn_is_python_space);
     size_t settled = text.size;
-    /* A space can go until something follows it that is inside none of clean_up's patterns. */
+    /* A space can go, or come back before an apostrophe, until something follows that is inside
+     * none of clean_up's patterns. */
     for (size_t at = text.size; decoder->cleans_up && at > 0; at--) {
         if (text.data[at - 1] == 0 || !strchr(" 'nvr", text.data[at - 1])) break;
-        if (text.data[at - 1] == ' ') settled = at - 1;
+        if (text.data[at - 1] == ' ' || text.data[at - 1] == '\'') settled = at - 1;
     }
     return settled;
 }
