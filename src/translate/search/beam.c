@@ -86,9 +86,7 @@ static bool should_stop(const tn_search *search) {
 
 void tn_advance_beam(tn_search *search, tn_search_space *space) {
     size_t beam = search->settings->options.beam;
-    ranking best;
-    best.count = 0;
-    best.capacity = 2 * beam;
+    ranking best = {.capacity = 2 * beam};
     for (size_t i = 0; i < search->live_count; i++) rank_continuations(search, space, i, &best);
 
     /* Straight after a prefix, CTranslate2 takes an end token only if it ranks first. */
