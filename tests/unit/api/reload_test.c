@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 20, RESIDENT_SLACK = 3 << 20, OUTPUT_BYTES = 16384, HANG_SECONDS = 60 };
+enum { ROUNDS = 20, RESIDENT_SLACK = 3 << 20, OUTPUT_BYTES = 16384 };
 
 static long resident_bytes(void) {
     char text[128] = "", *rest;

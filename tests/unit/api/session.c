@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *const fixtures[FIXTURES] = {"tiny-nllb", "tiny-marian", "tiny-t5"};
 
@@ -61,6 +62,8 @@ void session_close(session *self) {
 int session_setup(void **state) {
     session *self = *state = malloc(sizeof *self);
     if (!self) return -1;
+    /* A test that fails with a thread at a gate would otherwise hang in its teardown. */
+    alarm(HANG_SECONDS);
     session_open(self, "tiny-nllb", 2);
     return 0;
 }
@@ -68,6 +71,7 @@ int session_setup(void **state) {
 int session_teardown(void **state) {
     session_close(*state);
     free(*state);
+    alarm(0);
     return 0;
 }
 

@@ -10,7 +10,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-enum { SENTENCES = 12, FIXTURES = 3 };
+enum { SENTENCES = 12, FIXTURES = 3, HANG_SECONDS = 120 };
 
 extern const char *const fixtures[FIXTURES];
 
