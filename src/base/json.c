@@ -265,6 +265,11 @@ tn_bytes tn_json_string(tn_json value) {
                                         : tn_bytes_of("");
 }
 
+tn_bytes tn_json_digits(tn_json value) {
+    value.type = value.type == TN_JSON_NUMBER ? TN_JSON_STRING : TN_JSON_MISSING;
+    return tn_json_string(value);
+}
+
 double tn_json_number(tn_json value, double fallback) {
     if (value.type == TN_JSON_NUMBER)
         parse_number(text_of(value.document, token_of(value)), &fallback);

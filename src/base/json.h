@@ -41,6 +41,8 @@ tn_bytes tn_json_key(tn_json member);
 
 /* Unescaped and followed by a NUL; empty if the value is not a string. Not checked to be UTF-8. */
 tn_bytes tn_json_string(tn_json value);
+/* A number as it was written; empty for any other value. */
+tn_bytes tn_json_digits(tn_json value);
 /* Each gives `fallback` for a value of another type. */
 double tn_json_number(tn_json value, double fallback);
 bool tn_json_bool(tn_json value, bool fallback);

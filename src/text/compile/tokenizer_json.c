@@ -9,7 +9,7 @@ enum { BOTH_SIDES_PIECES = TN_BOTH_SIDES << TN_SET_PIECES };
 /* tokenizers reads a decimal by rounding its digits to a double and dividing by a power of ten.
  * That can miss the nearest double, and the last bit breaks ties between segmentations. */
 static double read_score(tn_json number) {
-    tn_bytes text = tn_json_string((tn_json){number.document, number.index, TN_JSON_STRING});
+    tn_bytes text = tn_json_digits(number);
     bool is_negative = text.data[0] == '-', is_fraction = false;
     uint64_t digits = 0;
     double scale = 1;

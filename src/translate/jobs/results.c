@@ -14,15 +14,6 @@ static tenure_status append_decoded(tenure_job *job, const tn_segment *segment,
                                &job->decoded, error);
 }
 
-static size_t without_unfinished_character(tn_bytes text) {
-    const tn_bytes replacement = tn_bytes_of("\xEF\xBF\xBD");
-    while (text.size >= replacement.size &&
-           tn_bytes_equal((tn_bytes){text.data + text.size - replacement.size, replacement.size},
-                          replacement))
-        text.size -= replacement.size;
-    return text.size;
-}
-
 tenure_status tn_job_stream(tenure_job *job, tn_segment *segment, const tn_search *search,
                             tn_search_space *space, tenure_error *error) {
     if (!job->on_token || segment->scoring) return TENURE_OK;
@@ -37,7 +28,9 @@ tenure_status tn_job_stream(tenure_job *job, tn_segment *segment, const tn_searc
     TN_TRY(append_source(job, segment->gap, segment->text, error));
     TN_TRY(append_decoded(job, segment, space->tokens, hypothesis->length, error));
     if (is_over && segment == last) TN_TRY(append_source(job, input->tail, input->tail_end, error));
-    if (!is_over) job->decoded.size = without_unfinished_character(tn_buffer_view(&job->decoded));
+    if (!is_over)
+        job->decoded.size =
+            tn_tokenizer_settled_size(job->model->tokenizer, tn_buffer_view(&job->decoded));
     size_t start = tn_min(segment->streamed, job->decoded.size);
     segment->streamed = job->decoded.size;
     TN_TRY(tn_buffer_append(&job->decoded, "", 1, error));
