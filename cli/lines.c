@@ -38,7 +38,7 @@ bool lines_open_input(line_reader *reader, const char *text, const char *path,
                       tenure_error *error) {
     if (!text) return lines_open(reader, path, error);
     if (path) return fail_usage(error, "give a text or -i FILE, not both");
-    *reader = (line_reader){.name = "the text", .at_end = true};
+    *reader = (line_reader){.name = "argument", .at_end = true};
     reader->buffer = must_have(strdup(*text ? text : "\n"));
     reader->end = strlen(reader->buffer);
     return true;

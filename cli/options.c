@@ -82,7 +82,7 @@ static const option table[OPTION_COUNT] = {
     [OPTION_SEED] = {"seed", WHOLE, "N",
         "the same seed and text give the same draws", RANGE(0, UINT64_MAX)},
     [OPTION_PRECISION] = {"precision", CHOICE, "P",
-        "f32, f16, int8 (the default) or int4", CHOICES(precision_names, 1)},
+        "int8 (default), f32, int4 (to run) or f16 (to convert)", CHOICES(precision_names, 1)},
     [OPTION_FAST] = {"fast", FLAG, "", "trade a little quality for speed", NO_LETTER},
     [OPTION_DEVICE] = {"device", TEXT, "NAME", "where to compute (default cpu)", NO_LETTER},
     [OPTION_KERNELS] = {"kernels", TEXT, "NAME",

@@ -142,8 +142,9 @@ static bool translate(const engine *opened, const option_value *options, line_re
     if (!pipeline_run(&plan, &totals, error)) return false;
     if (options[OPTION_PROFILE].given && !print_profile(opened->runtime, error)) return false;
     if (options[OPTION_VERBOSE].given)
-        say("%" PRIu64 " sentences, %" PRIu64 " tokens in %.3f s, %.1f tokens/s", totals.sentences,
-            totals.tokens, totals.seconds, totals.tokens ? totals.tokens / totals.seconds : 0);
+        say("%" PRIu64 " sentence%s, %" PRIu64 " tokens in %.3f s, %.1f tokens/s", totals.sentences,
+            totals.sentences == 1 ? "" : "s", totals.tokens, totals.seconds,
+            totals.tokens ? totals.tokens / totals.seconds : 0);
     return true;
 }
 
@@ -159,6 +160,8 @@ static bool run(const arguments *given, tenure_error *error) {
               output_open(&out, options[OPTION_OUTPUT].text, error) &&
               engine_open(&opened, given, model, true, error) &&
               translate(&opened, options, &input, &aligned, &out, error);
+    if (!ok && !options[OPTION_MODEL].given && opened.runtime && !opened.model)
+        say("%s is the default model; -m chooses another", model);
     ok = output_close(&out, ok, error);
     engine_close(&opened);
     lines_close(&aligned);

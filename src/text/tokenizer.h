@@ -36,7 +36,7 @@ tenure_status tn_tokenizer_open(tn_scope *scope, tn_bytes image, const tn_tokeni
                                 tenure_error *error);
 
 /* Changes with the image's layout or meaning, which makes packed caches stale. */
-enum { TN_TOKENIZER_IMAGE_VERSION = 1 };
+enum { TN_TOKENIZER_IMAGE_VERSION = 2 };
 
 /* "nllb", "m2m100", "marian", "t5", "madlad", "bart", "mbart", "mbart50" or "transformer". */
 const char *tn_tokenizer_family(const tn_tokenizer *tokenizer);
@@ -50,10 +50,11 @@ tn_bytes tn_tokenizer_piece(const tn_tokenizer *tokenizer, tn_side side, uint32_
 
 /* What a pair of languages means to this model. Plain data. */
 typedef struct {
-    uint32_t source_tag;  /* each id is UINT32_MAX where there is none */
-    uint32_t start_token; /* replaces the decoder's start token (mBART-25) */
-    uint32_t first_token; /* forced after the start token (NLLB, M2M100, mBART-50) */
-    char task[128];       /* text put before the source (T5, MADLAD, Marian) */
+    uint32_t source_tag;      /* each id is UINT32_MAX where there is none */
+    uint32_t start_token;     /* replaces the decoder's start token (mBART-25) */
+    uint32_t first_token;     /* forced after the start token (NLLB, M2M100, mBART-50) */
+    char task[128];           /* text put before the source (T5, MADLAD, Marian) */
+    const char *listed_pairs; /* if the checkpoint lists its pairs and this is not one; or NULL */
 } tn_direction;
 
 /* `from` and `to` may be NULL. Without `need_target`, neither is an error here; encoding text

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from program import (
@@ -16,6 +17,7 @@ from program import (
     file_size_limit,
     text_of,
 )
+from safetensors.numpy import load_file, save_file
 
 MODELS = pytest.mark.parametrize("model", [NLLB, MARIAN, T5], ids=lambda model: model.name)
 TOKENIZER = json.loads((NLLB / "tokenizer.json").read_text(encoding="utf-8"))
@@ -38,6 +40,35 @@ def test_translate(tenure, model, search, beam):
             "tokens": best["tokens"],
             "token_scores": pytest.approx(best["token_scores"], abs=1e-3),
         }
+
+
+def test_a_pair_that_t5_does_not_list_is_warned_of_once(tenure, tmp_path):
+    folder = shutil.copytree(T5, tmp_path / "t5")
+    config = json.loads((folder / "config.json").read_text())
+    config["task_specific_params"] = {"summarization": {}, "translation_en_to_de": {}}
+    command = ("translate", "-m", folder, "-f", "English", "--json", "a dog.", "-t")
+    (folder / "config.json").write_text(json.dumps(config))
+    assert tenure.run(*command, "fr").messages == ""  # Flan's list is not its own
+    config |= {"feed_forward_proj": "relu", "dense_act_fn": "relu", "is_gated_act": False}
+    (folder / "config.json").write_text(json.dumps(config))
+    weights = load_file(folder / "model.safetensors")
+    save_file(
+        {k.replace("wi_0", "wi"): v for k, v in weights.items() if "wi_1" not in k},
+        folder / "model.safetensors",
+    )
+    assert tenure.run(*command, "deu").messages == ""
+    assert tenure.run(*command, "fr").messages.count("lists only en_to_de\n") == 1
+
+
+def test_languages_are_not_detected(tenure):
+    assert "not detected" in tenure.run(*TRANSLATE, "-f", "auto", "a dog.", status=1).messages
+
+
+def test_a_prefix_keeps_the_white_space_around_a_line(tenure):
+    prefix = GERMAN[0].split()[0]
+    assert tenure.lines(*TRANSLATE, "--prefix", prefix, given=[f"  {SOURCES[0]}\t"]) == [
+        f"  {GERMAN[0]}\t"
+    ]
 
 
 def test_text_as_an_argument(tenure):

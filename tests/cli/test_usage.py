@@ -49,7 +49,7 @@ def test_help_has_examples_and_the_manual_has_every_option(tenure, command):
         ("translate -m", "--model needs a value"),
         ("translate --model=", "empty value"),
         ("translate --json=yes", "--json takes no value"),
-        ("translate --precision int3", "f32, f16, int8"),
+        ("translate --precision int3", "int8 (default), f32"),
         ("translate --stop-rule soon", "transformers, early, never or ctranslate2"),
         ("translate good morning", "in quotes"),
         ("translate -m x hello -i y", "not both"),

@@ -166,12 +166,32 @@ static void read_family_settings(tn_text_draft *draft) {
     }
 }
 
+/* Flan's configuration repeats T5 1.0's list, although it has learnt many more pairs. */
+static tenure_status read_listed_pairs(tn_text_draft *draft) {
+    if (draft->rules.family != TN_FAMILY_T5 || !draft->source->model_type) return TENURE_OK;
+    tn_json model;
+    TN_TRY(tn_text_draft_read_json(draft, "config.json", TN_JSON_OBJECT, &model));
+    if (tn_bytes_start_with(tn_json_string(tn_json_get(model, "feed_forward_proj")), "gated"))
+        return TENURE_OK;
+    char *pairs = draft->rules.listed_pairs;
+    TN_JSON_EACH (task, tn_json_get(model, "task_specific_params")) {
+        tn_bytes pair = tn_json_key(task);
+        if (!tn_bytes_start_with(pair, "translation_")) continue;
+        pair = tn_after(pair, strlen("translation_"));
+        size_t used = strlen(pairs);
+        snprintf(pairs + used, sizeof draft->rules.listed_pairs - used, "%s%.*s", used ? " " : "",
+                 TN_QUOTE(pair));
+    }
+    return TENURE_OK;
+}
+
 tenure_status tn_settle_family(tn_text_draft *draft) {
     TN_TRY(tn_add_listed_tokens(draft));
     TN_TRY(add_implied_tokens(draft));
     draft->rules.family = choose_family(draft);
     tn_mark_special_tokens(draft);
     read_family_settings(draft);
+    TN_TRY(read_listed_pairs(draft));
     TN_TRY(collect_tags(draft));
     return set_frame(draft);
 }

@@ -80,6 +80,9 @@ static size_t distance_to(const request *asked, const tn_language *language) {
 static tenure_status fail_with_nearest(const request *asked, const tn_language *nearest,
                                        tn_bytes code) {
     tn_bytes name = nearest ? name_of(nearest) : code;
+    if (tn_same_spelling(asked->text, tn_bytes_of("auto")))
+        return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
+                       "languages are not detected: name the %s language", asked->role);
     if (!asked->locale.language)
         return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
                        "unknown %s language \"%.*s\": did you mean %.*s (%.*s)?", asked->role,
@@ -181,10 +184,21 @@ static tenure_status check_given(const tn_tokenizer *tokenizer, bool has_source,
                                    : "a source language and a target language");
 }
 
+static void set_task(const request *from, const request *to, tn_direction *direction) {
+    const tn_language *source = from->locale.language, *target = to->locale.language;
+    snprintf(direction->task, sizeof direction->task,
+             "translate %.*s to %.*s: ", TN_QUOTE(name_of(source)), TN_QUOTE(name_of(target)));
+    char pair[32];
+    snprintf(pair, sizeof pair, "%.*s_to_%.*s", TN_QUOTE(first_of(source->codes, ' ')),
+             TN_QUOTE(first_of(target->codes, ' ')));
+    const char *listed = from->tokenizer->rules->listed_pairs;
+    if (*listed && !tn_list_has(listed, ' ', tn_bytes_of(pair))) direction->listed_pairs = listed;
+}
+
 tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *from,
                                      const char *to, bool need_target, tn_direction *out_direction,
                                      tenure_error *error) {
-    *out_direction = (tn_direction){TN_NONE, TN_NONE, TN_NONE, ""};
+    *out_direction = (tn_direction){TN_NONE, TN_NONE, TN_NONE, "", NULL};
     request source = {0}, target = {0};
     if (from && *from) {
         source = request_for(tokenizer, TN_SOURCE, from, error);
@@ -200,8 +214,6 @@ tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *
     TN_TRY(check_given(tokenizer, source.role, target.role, need_target, error));
     if (tokenizer->rules->family == TN_FAMILY_T5 && source.locale.language &&
         target.locale.language)
-        snprintf(out_direction->task, sizeof out_direction->task,
-                 "translate %.*s to %.*s: ", TN_QUOTE(name_of(source.locale.language)),
-                 TN_QUOTE(name_of(target.locale.language)));
+        set_task(&source, &target, out_direction);
     return TENURE_OK;
 }

@@ -87,15 +87,36 @@ tn_locale tn_locale_split(tn_bytes text) {
     return locale;
 }
 
-/* Names that say more than the language, and the one code that FLORES and NLLB spell apart. */
+/* Names that say more than the language, the one code that FLORES and NLLB spell apart, and what
+ * the most widely used languages call themselves. */
 static const char *const aliases[][2] = {
     {"zh-Hans", "Simplified Chinese,Chinese (Simplified),Chinese Simplified"},
     {"zh-Hant", "Traditional Chinese,Chinese (Traditional),Chinese Traditional"},
     {"pt-BR", "Brazilian Portuguese"},
     {"fr-CA", "Canadian French"},
-    {"sat", "sat_Olck"}};
+    {"sat", "sat_Olck"},
+    {"ar", "العربية"},
+    {"de", "Deutsch"},
+    {"es", "Español,Espanol"},
+    {"fr", "Français,Francais"},
+    {"hi", "हिन्दी"},
+    {"it", "Italiano"},
+    {"ja", "日本語"},
+    {"ko", "한국어"},
+    {"nl", "Nederlands"},
+    {"pl", "Polski"},
+    {"pt", "Português,Portugues"},
+    {"ro", "Română,Romana"},
+    {"ru", "Русский,русский"},
+    {"sv", "Svenska"},
+    {"tr", "Türkçe,Turkce"},
+    {"uk", "Українська,українська"},
+    {"zh", "中文"}};
 
 tn_locale tn_locale_parse(tn_bytes text) {
+    /* $LANG ends with an encoding, as in de_DE.UTF-8. */
+    const uint8_t *dot = memchr(text.data, '.', text.size);
+    if (dot) text.size = (size_t)(dot - text.data);
     for (size_t i = 0; i < TN_COUNT(aliases); i++) {
         if (tn_list_has(aliases[i][1], ',', text)) text = tn_bytes_of(aliases[i][0]);
     }

@@ -129,8 +129,12 @@ static tenure_status add_input(const reading *task, size_t input, tenure_error *
 
     bool is_guided = entry_of(request->prefixes, input) || entry_of(request->targets, input);
     if (request->input == TENURE_INPUT_TEXT && !is_guided) return add_lines(task, input, error);
-    TN_TRY(add_segment(task, input, start, (tn_bytes){job->sources.data + start, size}, error));
-    job->inputs[input].tail = start + size;
+    const uint8_t *copy = job->sources.data;
+    size_t first = start, end = start + size;
+    while (request->input == TENURE_INPUT_TEXT && first < end && is_space(copy[first])) first++;
+    while (request->input == TENURE_INPUT_TEXT && first < end && is_space(copy[end - 1])) end--;
+    TN_TRY(add_segment(task, input, start, (tn_bytes){copy + first, end - first}, error));
+    job->inputs[input].tail = end;
     return TENURE_OK;
 }
 
@@ -161,6 +165,11 @@ static tenure_status read_request(tenure_job *job, const tenure_request *given,
     TN_TRY(tn_job_read_settings(job, request->search, error));
     TN_TRY(tn_tokenizer_direction(job->model->tokenizer, request->from, request->to,
                                   !job->as_pieces, &task.direction, error));
+    if (task.direction.listed_pairs && !atomic_exchange(&job->model->has_warned_of_pair, true))
+        tn_runtime_log(job->model->runtime, TENURE_LOG_WARNING,
+                       "this model may not know %.40s to %.40s, and answer in another language: "
+                       "its configuration lists only %s",
+                       request->from, request->to, task.direction.listed_pairs);
 
     TN_NEW(job->inputs, job->scope, "inputs", request->count, error);
     job->input_count = request->count;

@@ -94,7 +94,8 @@ tenure_status tn_job_read_settings(tenure_job *job, const tenure_search *search,
         if (!tn_tokenizer_find(job->model->tokenizer, TN_TARGET, piece, &banned[i]) ||
             banned[i] >= settings->spec->decoder.vocabulary)
             return tn_fail(error, TENURE_ERROR_ARGUMENT,
-                           "cannot suppress \"%.*s\": it is not a piece of the model's vocabulary",
+                           "cannot suppress \"%.*s\": it is not a piece of the model's vocabulary "
+                           "(one that starts a word usually begins with \xE2\x96\x81, U+2581)",
                            TN_QUOTE(piece));
     }
     memcpy(banned + options->suppressed_count, generation->banned,

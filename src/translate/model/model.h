@@ -1,4 +1,4 @@
-/* A model from the inside. Nothing here changes after it has been opened, but the count. */
+/* A model from the inside. Nothing here changes after it has been opened, but the atomics. */
 #ifndef TN_TRANSLATE_MODEL_MODEL_H
 #define TN_TRANSLATE_MODEL_MODEL_H
 
@@ -9,6 +9,7 @@ struct tenure_model {
     tenure_runtime *runtime;
     tn_scope *scope;
     atomic_uint references;
+    atomic_bool has_warned_of_pair;
     const tn_recipe *recipe;
     const char *cache_file;
     tn_packed_model packed; /* with no weights if it was opened without them */

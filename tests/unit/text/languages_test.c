@@ -34,7 +34,8 @@ static tenure_status direct(shelf *files, const char *from, const char *to, tenu
 
 static void nllb_takes_codes_and_names(void **state) {
     static const char *const rows[][2] = {
-        {"deu_Latn", "de,DE,deu,ger,deu_Latn,DEU-latn,de-AT,de_DE,German,gERMAN"},
+        {"deu_Latn",
+         "de,DE,deu,ger,deu_Latn,DEU-latn,de-AT,de_DE,de_DE.UTF-8,German,gERMAN,deutsch"},
         {"zho_Hans", "zh,zho,cmn,zh-CN,zh-Hans,zh-Hans-TW,Chinese,simplified chinese"},
         {"zho_Hant", "zh-TW,ZH_tw,zh-HK,zh-Hant,zho_Hant,Traditional Chinese"},
         {"yue_Hant", "yue,Cantonese"},
