@@ -216,8 +216,7 @@ snapshot_state snapshot_find(const repository *repo, bool need_weights, char out
         return has_weights(out_folder) ? SNAPSHOT_COMPLETE : SNAPSHOT_MISSING;
     if (!has_file(out_folder, "config.json") || !has_one_of(out_folder, tokenizer_sets))
         return SNAPSHOT_MISSING;
-    if (has_weights(out_folder)) return SNAPSHOT_COMPLETE;
-    if (need_weights) return SNAPSHOT_MISSING;
+    if (need_weights && !has_weights(out_folder)) return SNAPSHOT_MISSING;
     bool settled = has_file(out_folder, GENERATION_CONFIG) || has_file(path, GENERATION_CONFIG);
     return settled ? SNAPSHOT_COMPLETE : SNAPSHOT_USABLE;
 }

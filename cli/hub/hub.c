@@ -18,7 +18,12 @@ bool hub_resolve(const hub_request *request, char out_folder[PATH_MAX], tenure_e
     snapshot_state state = snapshot_find(&repo, request->need_weights, out_folder);
     if (state == SNAPSHOT_COMPLETE) return true;
 #ifdef TENURE_DOWNLOADS
-    if (!is_offline()) return download_model(&repo, request, out_folder, error);
+    if (!is_offline()) {
+        if (download_model(&repo, request, out_folder, error)) return true;
+        state = snapshot_find(&repo, request->need_weights, out_folder);
+        if (state != SNAPSHOT_USABLE) return false;
+        say("warning: going on without " GENERATION_CONFIG ": %s", error->message);
+    }
 #endif
     if (state == SNAPSHOT_USABLE) return true;
     return fail(error, "%s: no such file or folder, and not all of it is in %s; %s", request->name,

@@ -15,11 +15,12 @@ typedef struct tenure_runtime tenure_runtime;
 /* Both functions may be called from any thread, at the same time, until the last handle made from
  * the runtime has been destroyed. They must not call Tenure. */
 typedef struct tenure_allocator {
+    size_t size;
     void *user;
     /* Returns NULL on failure. `size` is never 0; `alignment` is a power of two, at most 64. */
     void *(*allocate)(void *user, size_t size, size_t alignment);
-    /* `size` is what was asked for. */
-    void (*release)(void *user, void *memory, size_t size);
+    /* `size` and `alignment` are what was asked for. */
+    void (*release)(void *user, void *memory, size_t size, size_t alignment);
 } tenure_allocator;
 
 typedef enum tenure_log_level { TENURE_LOG_WARNING = 1, TENURE_LOG_INFO = 2 } tenure_log_level;

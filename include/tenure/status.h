@@ -3,8 +3,9 @@
  * - Text and paths are UTF-8.
  * - A function that can fail returns a status and, if `error` is not NULL, describes the failure
  *   there. After a failure its `out_` handle is NULL and every object involved is still usable.
- * - A struct that the caller allocates begins with `size`: set it to the struct's sizeof. A NULL
- *   options pointer, or a field left at zero, asks for the default unless the field says otherwise.
+ * - A struct that the caller allocates, tenure_error aside, begins with `size`: set it to the
+ *   struct's sizeof. A NULL options pointer, or a field left at zero, asks for the default unless
+ *   the field says otherwise.
  * - Destroy functions take the address of a handle and set it to NULL; NULL is ignored. Handles may
  *   be destroyed in any order, but not while another call is using that same handle. Inside a
  *   callback they refuse with TENURE_ERROR_IN_CALLBACK and leave the handle as it was.

@@ -53,7 +53,8 @@ typedef struct tenure_search {
 } tenure_search;
 
 typedef enum tenure_input {
-    /* Running text. Each line is translated, and the white space around it is put back. */
+    /* Running text. Each line is translated, and the white space around it is put back. Later
+     * releases may divide and prepare it better. */
     TENURE_INPUT_TEXT = 0,
     /* Each text goes to the tokenizer as it is. */
     TENURE_INPUT_SEGMENT = 1,
@@ -92,6 +93,7 @@ typedef struct tenure_request {
     uint32_t reserved;
 } tenure_request;
 
+/* Later releases may add values. */
 typedef enum tenure_finish {
     TENURE_FINISH_END = 0,   /* the model ended it */
     TENURE_FINISH_LENGTH = 1 /* cut at max_length */
@@ -114,7 +116,8 @@ typedef struct tenure_worker_options {
     size_t size;
     /* Sentences decoded together; as one finishes the next joins. Default 32, at most 1024. */
     uint32_t batch;
-    /* No sentence joins that would take the batch past this many source tokens. Default 4096. */
+    /* No sentence joins that would take the batch past this many given tokens: those of sources,
+     * prefixes and targets. Default 4096. */
     uint32_t batch_tokens;
     /* Schedulers only: sentences that may wait. A larger job enters an empty queue. Default 1024.
      */

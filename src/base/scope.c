@@ -27,14 +27,15 @@ static void *system_allocate(void *user, size_t size, size_t alignment) {
     return tn_os_allocate(size, alignment);
 }
 
-static void system_release(void *user, void *memory, size_t size) {
-    (void)user;
+static void system_release(void *user, void *memory, size_t size, size_t alignment) {
+    (void)user, (void)alignment;
     tn_os_release(memory, size);
 }
 
 void tn_heap_init(tn_heap *heap, const tenure_allocator *allocator) {
     heap->allocator =
-        allocator ? *allocator : (tenure_allocator){NULL, system_allocate, system_release};
+        allocator ? *allocator
+                  : (tenure_allocator){sizeof *allocator, NULL, system_allocate, system_release};
     atomic_init(&heap->bytes, 0);
 }
 
@@ -71,7 +72,7 @@ static void release(tn_heap *heap, record *entry) {
         entry->owner->newest = entry->older;
     size_t total = entry->size + sizeof(record);
     atomic_fetch_sub(&heap->bytes, total);
-    heap->allocator.release(heap->allocator.user, entry, total);
+    heap->allocator.release(heap->allocator.user, entry, total, ALIGNMENT);
 }
 
 static void release_contents(void *object) {

@@ -34,6 +34,10 @@ tenure_status tenure_runtime_create(const tenure_runtime_options *options,
     *out_runtime = NULL;
     tenure_runtime_options chosen = {0};
     TN_TRY(tn_import_struct(&chosen, sizeof chosen, options, "tenure_runtime_options", error));
+    tenure_allocator allocator = {0};
+    TN_TRY(tn_import_struct(&allocator, sizeof allocator, chosen.allocator, "tenure_allocator",
+                            error));
+    if (chosen.allocator) chosen.allocator = &allocator;
     TN_TRY(check_options(&chosen, error));
 
     /* The one allocation outside a scope, since it holds the heap that scopes draw on. */
@@ -80,7 +84,7 @@ void tn_runtime_release(tenure_runtime *runtime) {
     tn_mutex_destroy(&runtime->tenants_mutex);
     tn_mutex_destroy(&runtime->callbacks_mutex);
     tenure_allocator allocator = runtime->heap.allocator;
-    allocator.release(allocator.user, runtime, sizeof *runtime);
+    allocator.release(allocator.user, runtime, sizeof *runtime, _Alignof(tenure_runtime));
 }
 
 tenure_status tn_runtime_check_open(const tenure_runtime *runtime, tenure_error *error) {

@@ -95,6 +95,27 @@ def test_pieces_in_and_out(tenure):
     assert line.endswith(" ".join(PIECES[id_] for id_ in case["greedy"]["tokens"][1:-1]))
 
 
+def test_pieces_may_bring_their_own_tag_and_end_token(tenure, tmp_path):
+    case = cases()[2]
+    source = " ".join(PIECES[id_] for id_ in case["input_ids"][1:-1])
+    tokens = case["greedy"]["tokens"]
+    target = tmp_path / "target.txt"
+    target.write_text(
+        " ".join(["deu_Latn", *(PIECES[id_] for id_ in tokens[1:])]), encoding="utf-8"
+    )
+    for option in (("--prefix", "deu_Latn"), ("--score", target)):
+        [result] = tenure.objects(*TRANSLATE, "--tokens", *option, given=[source])
+        assert result["tokens"] == tokens
+
+
+def test_white_space_of_any_script_is_copied(tenure):
+    blanks = ["\u3000", "\u00a0\u200b ", "\u2003\u2060"]
+    assert tenure.lines(*TRANSLATE, given=[*blanks, f"\u3000{SOURCES[0]}\u00a0"]) == [
+        *blanks,
+        f"\u3000{GERMAN[0]}\u00a0",
+    ]
+
+
 def test_n_best_widens_the_beam_and_prints_json(tenure):
     results = [json.loads(line) for line in tenure.lines(*TRANSLATE, "--n-best", 4)]
     for result, case in zip(results, cases(), strict=True):

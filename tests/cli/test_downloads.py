@@ -72,6 +72,18 @@ def test_tokenize_and_inspect_fetch_no_weights(tenure, hub, has_defaults):
     assert hub.downloads() == [WEIGHTS]
 
 
+def test_generation_defaults_that_the_cache_lacks_are_fetched(tenure, hub, cache):
+    translate(tenure)
+    defaults = cache / "models--acme--tiny/snapshots" / COMMIT / "generation_config.json"
+    defaults.unlink()
+    translate(tenure)
+    assert defaults.exists()
+
+    defaults.unlink()
+    tenure.environment["HF_ENDPOINT"] = hub.url + "/gone"
+    assert "going on without generation_config.json" in translate(tenure)
+
+
 def test_a_ctranslate2_repository(tenure, hub, tmp_path):
     tokenizer = ["spiece.model", "tokenizer.json"]
     converter = ctranslate2.converters.TransformersConverter(T5, copy_files=tokenizer)

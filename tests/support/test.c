@@ -18,7 +18,8 @@ static void *counted_allocate(void *user, size_t size, size_t alignment) {
     return memory;
 }
 
-static void counted_release(void *user, void *memory, size_t size) {
+static void counted_release(void *user, void *memory, size_t size, size_t alignment) {
+    if ((uintptr_t)memory % alignment != 0) abort();
     counting_allocator *counter = user;
     counter->live_blocks--;
     counter->live_bytes -= (long)size;
@@ -26,7 +27,7 @@ static void counted_release(void *user, void *memory, size_t size) {
 }
 
 tenure_allocator counting_allocator_interface(counting_allocator *counter) {
-    return (tenure_allocator){counter, counted_allocate, counted_release};
+    return (tenure_allocator){sizeof(tenure_allocator), counter, counted_allocate, counted_release};
 }
 
 static const char *join(const char *folder, const char *name) {

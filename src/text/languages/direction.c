@@ -50,12 +50,12 @@ static int fitness(const request *asked, size_t index) {
         return 100;
     const tn_locale *wanted = &asked->locale, tag = tn_locale_split(code);
     if (!is_same_language(wanted, &tag)) return 0;
-    int script = 2, region = 1;
+    int script = 1, region = 1;
     if (tag.script.size > 0 && wanted->script.size > 0) {
         if (!tn_same_spelling(tag.script, wanted->script)) return 0;
         script = 3;
     } else if (tag.script.size > 0) {
-        script = wanted->language && tn_list_has(wanted->language->script, ' ', tag.script);
+        script = wanted->language && tn_list_has(wanted->language->script, ' ', tag.script) ? 2 : 0;
     }
     if (tag.region.size > 0) region = tn_same_spelling(tag.region, wanted->region) ? 2 : 0;
     return 1 + 16 * script + 4 * region + 2 * !tag.has_variant +

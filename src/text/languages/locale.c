@@ -68,6 +68,7 @@ static tn_bytes take_subtag(tn_bytes *text) {
 }
 
 tn_locale tn_locale_split(tn_bytes text) {
+    if (tn_list_has("pob", ' ', text)) text = tn_bytes_of("por_BR"); /* as OPUS-MT writes it */
     tn_locale locale = {.code = take_subtag(&text)};
     while (text.size > 0) {
         tn_bytes subtag = take_subtag(&text);

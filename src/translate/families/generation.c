@@ -27,14 +27,10 @@ static float read_float(const sources *from, const char *key) {
     return tn_setting_float(source_of(from, key), key, 1);
 }
 
-static void refuse(tn_settings settings, const char *key, const char *detail) {
-    tn_refuse(settings.survey, TENURE_ERROR_UNSUPPORTED, settings.file, "%s%s is not supported",
-              key, detail);
-}
-
 static uint32_t token_of(tn_settings settings, const char *key, tn_json value) {
     if (value.type == TN_JSON_ARRAY && tn_json_count(value) > 1)
-        refuse(settings, key, " with a sequence of several tokens");
+        tn_refuse(settings.survey, TENURE_ERROR_UNSUPPORTED, settings.file,
+                  "%s with a sequence of several tokens is not supported", key);
     if (value.type == TN_JSON_ARRAY) value = tn_json_first(value);
     uint64_t token = 0;
     if (!tn_json_uint(value, INT32_MAX, &token))
@@ -67,10 +63,8 @@ static void read_tokens(const sources *from, tn_generation_spec *generation) {
     key = "forced_eos_token_id";
     tn_settings settings = source_of(from, key);
     if (from->inherits && !has(settings, key)) return;
-    uint32_t forced = read_token(settings, key, TN_NO_TOKEN);
-    generation->force_end = forced != TN_NO_TOKEN;
-    if (generation->force_end && forced != generation->end_token)
-        refuse(settings, key, " other than eos_token_id");
+    /* Any other token is a class default left behind, and would only spoil a cut translation. */
+    generation->force_end = read_token(settings, key, TN_NO_TOKEN) == generation->end_token;
 }
 
 static void read_bans(const sources *from, const char *key, uint32_t exempt,
@@ -137,7 +131,9 @@ static void refuse_the_rest(const sources *from) {
         if (tn_json_bool(value, false) || tn_json_count(value) > 0 ||
             value.type == TN_JSON_STRING ||
             tn_json_number(value, settings[i].neutral) != settings[i].neutral)
-            refuse(source, settings[i].key, " as a checkpoint's default");
+            tn_refuse(source.survey, TENURE_ERROR_UNSUPPORTED, source.file,
+                      "%s as a checkpoint's default is not supported; remove it to use the model",
+                      settings[i].key);
     }
 }
 

@@ -45,6 +45,11 @@ void tn_batch_add(tn_batch *batch, tenure_job *job) {
     batch->waiting += tn_job_size(job);
 }
 
+/* A prefix or a translation to score takes room in a pass just as the source does. */
+static size_t tokens_of(const tn_segment *segment) {
+    return (size_t)segment->source_count + segment->forced_count - 1 - segment->tag_count;
+}
+
 static bool has_failed(const tenure_job *job) {
     return job->outcome.status != TENURE_OK;
 }
@@ -64,7 +69,7 @@ static void sweep(tn_batch *batch) {
             continue;
         }
         tn_search_end(&seat->search, &batch->space);
-        batch->source_tokens -= seat->segment->source_count;
+        batch->tokens -= tokens_of(seat->segment);
         seat->job->running--;
     }
     batch->seated = kept;
@@ -112,9 +117,9 @@ static void take_seats(tn_batch *batch) {
     size_t rows = 0;
     for (tenure_job *job = batch->jobs; job; job = job->next)
         for (tn_segment *segment; (segment = next_segment(batch, job));) {
-            size_t tokens = segment->source_count;
+            size_t tokens = tokens_of(segment);
             if (batch->seated == batch->capacity || (rows > 0 && rows + tokens > ENCODER_ROWS) ||
-                (batch->seated > 0 && batch->source_tokens + tokens > batch->options.batch_tokens))
+                (batch->seated > 0 && batch->tokens + tokens > batch->options.batch_tokens))
                 return;
             tn_seat *seat = batch->seats[batch->seated++];
             seat->job = job;
@@ -123,7 +128,7 @@ static void take_seats(tn_batch *batch) {
             job->started++;
             job->running++;
             batch->waiting--;
-            batch->source_tokens += tokens;
+            batch->tokens += tokens;
             rows += tokens;
         }
 }

@@ -21,7 +21,7 @@ typedef struct {
      * the rest have been encoded ahead of their turn, since the encoder is faster on more rows. */
     tn_seat **seats;
     size_t seated, capacity;
-    size_t source_tokens;
+    size_t tokens; /* of the seated sentences, against options.batch_tokens */
     tenure_job *jobs, **jobs_end;
     size_t waiting; /* sentences that have no seat yet */
 } tn_batch;

@@ -1,5 +1,6 @@
 /* From a request to a job: its texts become segments of token ids. */
 #include "runtime/arguments.h"
+#include "text/unicode.h"
 #include "translate/jobs/job.h"
 
 typedef struct {
@@ -10,6 +11,15 @@ typedef struct {
 
 static size_t id_count(const tenure_job *job) {
     return TN_ITEM_COUNT(job->ids, uint32_t);
+}
+
+/* White space, and the spaces of no width. Given only these, a model invents a sentence. */
+static bool is_blank(int32_t code) {
+    return tn_is_space(code) || code == 0x200B || code == 0x2060 || code == 0xFEFF;
+}
+
+static tn_bytes trimmed(tn_bytes text) {
+    return tn_trim_end(tn_trim_start(text, is_blank), is_blank);
 }
 
 static tenure_status encode_source(const reading *task, tn_segment *segment, tn_bytes text,
@@ -33,6 +43,23 @@ static tenure_status push_unless_none(tenure_job *job, uint32_t token, tenure_er
     return token == TN_NO_TOKEN ? TENURE_OK : TN_PUSH(job->ids, token, error);
 }
 
+static bool is_piece_of(const tenure_job *job, tn_bytes piece, uint32_t token) {
+    uint32_t found;
+    return tn_tokenizer_find(job->model->tokenizer, TN_TARGET, piece, &found) && found == token;
+}
+
+/* CTranslate2's users write the language tag themselves, and sometimes the end token. */
+static tn_bytes without_framing(const tenure_job *job, tn_bytes pieces, uint32_t tag,
+                                bool scoring) {
+    tn_bytes rest = pieces, piece;
+    if (tn_take_word(&rest, &piece) && is_piece_of(job, piece, tag)) pieces = rest;
+    for (rest = pieces; scoring && tn_take_word(&rest, &piece);)
+        if (is_piece_of(job, piece, job->settings.spec->generation.end_token) &&
+            trimmed(rest).size == 0)
+            pieces.size = (size_t)(piece.data - pieces.data);
+    return pieces;
+}
+
 static tenure_status encode_forced(const reading *task, tn_segment *segment, const char *given,
                                    tenure_error *error) {
     tenure_job *job = task->job;
@@ -46,9 +73,11 @@ static tenure_status encode_forced(const reading *task, tn_segment *segment, con
     TN_TRY(push_unless_none(job, tag, error));
     const char *part = segment->scoring ? "the translation to score" : "the prefix";
     if (given) {
-        TN_TRY_AT(tn_check_segment(tn_bytes_of(given), error), error, "%s", part);
-        TN_TRY(tn_tokenizer_encode_target(job->model->tokenizer, tn_bytes_of(given), job->as_pieces,
-                                          &job->ids, error));
+        tn_bytes text = tn_bytes_of(given);
+        TN_TRY_AT(tn_check_segment(text, error), error, "%s", part);
+        if (job->as_pieces) text = without_framing(job, text, tag, segment->scoring);
+        TN_TRY(tn_tokenizer_encode_target(job->model->tokenizer, text, job->as_pieces, &job->ids,
+                                          error));
     }
 
     size_t count = id_count(job) - segment->forced;
@@ -95,25 +124,17 @@ static tenure_status add_segment(const reading *task, size_t input, size_t gap, 
     return TENURE_OK;
 }
 
-static bool is_space(uint8_t byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 /* Each line's text, without the white space around it, is a segment. */
-static tenure_status add_lines(const reading *task, size_t input, tenure_error *error) {
-    const uint8_t *text = task->job->sources.data;
-    const tn_job_input *entry = &task->job->inputs[input];
-    /* As a whole, so that a bad byte's place is counted from the start of the caller's text. */
-    TN_TRY(tn_check_utf8((tn_bytes){text + entry->tail, entry->tail_end - entry->tail}, error));
-    for (size_t start = entry->tail;;) {
-        while (start < entry->tail_end && is_space(text[start])) start++;
-        if (start == entry->tail_end) return TENURE_OK;
-        size_t end = start;
-        while (end < entry->tail_end && text[end] != '\n' && text[end] != '\r') end++;
-        while (is_space(text[end - 1])) end--;
-        TN_TRY(add_segment(task, input, entry->tail, (tn_bytes){text + start, end - start}, error));
-        start = end;
+static tenure_status add_lines(const reading *task, size_t input, tn_bytes rest,
+                               tenure_error *error) {
+    while ((rest = tn_trim_start(rest, is_blank)).size > 0) {
+        size_t end = 0;
+        while (end < rest.size && rest.data[end] != '\n' && rest.data[end] != '\r') end++;
+        TN_TRY(add_segment(task, input, task->job->inputs[input].tail,
+                           trimmed(tn_slice(rest, 0, end)), error));
+        rest = tn_after(rest, end);
     }
+    return TENURE_OK;
 }
 
 static tenure_status add_input(const reading *task, size_t input, tenure_error *error) {
@@ -127,14 +148,16 @@ static tenure_status add_input(const reading *task, size_t input, tenure_error *
     job->inputs[input] =
         (tn_job_input){.first_segment = tn_job_size(job), .tail = start, .tail_end = start + size};
 
-    bool is_guided = entry_of(request->prefixes, input) || entry_of(request->targets, input);
-    if (request->input == TENURE_INPUT_TEXT && !is_guided) return add_lines(task, input, error);
-    const uint8_t *copy = job->sources.data;
-    size_t first = start, end = start + size;
-    while (request->input == TENURE_INPUT_TEXT && first < end && is_space(copy[first])) first++;
-    while (request->input == TENURE_INPUT_TEXT && first < end && is_space(copy[end - 1])) end--;
-    TN_TRY(add_segment(task, input, start, (tn_bytes){copy + first, end - first}, error));
-    job->inputs[input].tail = end;
+    tn_bytes copy = {job->sources.data + start, size};
+    if (request->input == TENURE_INPUT_TEXT) {
+        /* As a whole, so that a bad byte's place is counted from the start of the caller's text. */
+        TN_TRY(tn_check_utf8(copy, error));
+        bool is_guided = entry_of(request->prefixes, input) || entry_of(request->targets, input);
+        if (!is_guided) return add_lines(task, input, copy, error);
+        copy = trimmed(copy);
+    }
+    TN_TRY(add_segment(task, input, start, copy, error));
+    job->inputs[input].tail = (size_t)(copy.data - job->sources.data) + copy.size;
     return TENURE_OK;
 }
 

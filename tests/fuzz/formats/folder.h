@@ -75,9 +75,12 @@ static inline void write_file(const char *name, tn_bytes bytes) {
 }
 
 /* Reading may find bad values, but never that a tensor is not where its parser said. */
-static inline void require_readable(tenure_status status, const tenure_error *error) {
+static inline void require_readable(const tn_tensor *tensor, tenure_status status,
+                                    const tenure_error *error) {
+    /* The message quotes the tensor's name, into which the fuzzer learns to put these words. */
     require(status == TENURE_OK ||
-            (status == TENURE_ERROR_FORMAT && !strstr(error->message, ": truncated: it ends")));
+            (status == TENURE_ERROR_FORMAT &&
+             (!strstr(error->message, "truncated") || strstr(tensor->name, "truncated"))));
 }
 
 static inline void read_last_rows(const tn_tensor *tensor) {
@@ -87,10 +90,11 @@ static inline void read_last_rows(const tn_tensor *tensor) {
     if (tensor->type == TN_STORED_OTHER || tn_tensor_count(tensor) == 0) return;
     tenure_error error;
     size_t total = tn_tensor_count(tensor), count = tn_min(total, TN_COUNT(values));
-    require_readable(tn_tensor_read(tensor, total - count, count, values, &error), &error);
+    require_readable(tensor, tn_tensor_read(tensor, total - count, count, values, &error), &error);
     if (tensor->rank < 2 || tensor->columns > MAX_COLUMNS) return;
     size_t rows = tn_min(tensor->rows, MAX_ROWS);
-    require_readable(tn_tensor_read_int8(tensor, tensor->rows - rows, rows, codes, scales, &error),
+    require_readable(tensor,
+                     tn_tensor_read_int8(tensor, tensor->rows - rows, rows, codes, scales, &error),
                      &error);
 }
 

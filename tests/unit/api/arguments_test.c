@@ -126,7 +126,7 @@ static tenure_status try_model(session *open, tenure_model_options options, tenu
 static void options_out_of_range_are_named(void **state) {
     tenure_error error;
     session *open = *state;
-    tenure_allocator empty = {0};
+    tenure_allocator empty = {.size = sizeof empty};
     assert_refused(try_runtime((tenure_runtime_options){.threads = 257}, &error), "256");
     assert_refused(try_runtime((tenure_runtime_options){.allocator = &empty}, &error), "allocator");
     assert_fails(try_runtime((tenure_runtime_options){.device = "abacus"}, &error),

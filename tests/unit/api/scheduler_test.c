@@ -270,16 +270,18 @@ static void the_token_callback_can_cancel(void **state) {
 }
 
 /* Sentences that are decoded together take turns in the stream. */
-static size_t most_at_once(session *open, tenure_worker_options options) {
-    const char *texts[SENTENCES], *expected[SENTENCES];
+static size_t most_at_once(session *open, tenure_worker_options options, const char *prefix) {
+    const char *texts[SENTENCES], *prefixes[SENTENCES], *expected[SENTENCES];
     for (size_t i = 0; i < SENTENCES; i++) {
         texts[i] = open->expected.sources[0];
+        prefixes[i] = prefix;
         expected[i] = open->expected.greedy[0];
     }
+    tenure_request request = request_for(texts, SENTENCES, &open->greedy);
+    request.prefixes = prefixes;
     tenure_scheduler *scheduler = create(open, options);
     transcript heard = {0};
-    tenure_job *job =
-        submit(scheduler, streamed(request_for(texts, SENTENCES, &open->greedy), &heard));
+    tenure_job *job = submit(scheduler, streamed(request, &heard));
     assert_translations(&job, expected, SENTENCES);
     tenure_scheduler_destroy(&scheduler);
 
@@ -294,11 +296,17 @@ static size_t most_at_once(session *open, tenure_worker_options options) {
 
 static void a_batch_keeps_to_its_sentences_and_tokens(void **state) {
     /* Each source has five tokens. */
-    assert_int_equal(most_at_once(*state, (tenure_worker_options){0}), SENTENCES);
-    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch = 4}), 4);
-    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 15}), 3);
-    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 14}), 2);
-    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 1}), 1);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){0}, NULL), SENTENCES);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch = 4}, NULL), 4);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 15}, NULL), 3);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 14}, NULL), 2);
+    assert_int_equal(most_at_once(*state, (tenure_worker_options){.batch_tokens = 1}, NULL), 1);
+
+    /* A prefix of one word takes a token or two more. */
+    session *open = *state;
+    char prefix[32] = "";
+    memcpy(prefix, open->expected.greedy[0], strcspn(open->expected.greedy[0], " "));
+    assert_int_equal(most_at_once(open, (tenure_worker_options){.batch_tokens = 15}, prefix), 2);
 }
 
 static void a_later_job_joins_the_running_batch(void **state) {

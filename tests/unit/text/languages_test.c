@@ -81,6 +81,12 @@ static void the_other_families_have_their_own_tags(void **state) {
     use_vocabulary(*state, "</s> <unk> >>cmn_Hant<< >>cmn_Hans<< >>pt_br<< >>pt<<");
     assert_tags(*state, marian, TN_COUNT(marian));
 
+    static const char *const opus[][2] = {{">>cmn_Hans<< ", "zh,Chinese"},
+                                          {">>pob<< ", "pt-BR,Brazilian Portuguese,pob"},
+                                          {">>por<< ", "pt,pt-PT,Portuguese"}};
+    use_vocabulary(*state, "</s> <unk> >>cmn<< >>cmn_Hans<< >>pob<< >>por<<");
+    assert_tags(*state, opus, TN_COUNT(opus));
+
     static const char *const t5[][2] = {{"translate English to German: ", "de,deu_Latn,GERMAN"},
                                         {"translate English to Romanian: ", "ro,ron,rum"}};
     use_vocabulary(*state, "<pad> </s> <unk> <extra_id_0>");

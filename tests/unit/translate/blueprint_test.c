@@ -142,7 +142,6 @@ TEST(refuses_generation_defaults_that_it_would_not_follow) {
         {"\"do_sample\": true", TENURE_ERROR_UNSUPPORTED, "generation_config.json: do_sample"},
         {"\"num_beam_groups\": 2", TENURE_ERROR_UNSUPPORTED, "num_beam_groups"},
         {"\"bad_words_ids\": [[4, 5]]", TENURE_ERROR_UNSUPPORTED, "several tokens"},
-        {"\"forced_eos_token_id\": 5", TENURE_ERROR_UNSUPPORTED, "other than eos_token_id"},
         {"\"suppress_tokens\": 5", TENURE_ERROR_FORMAT, "is not a list"},
         {"\"eos_token_id\": -1", TENURE_ERROR_FORMAT, "is not a token id"},
         {"\"suppress_tokens\": [186]", TENURE_ERROR_FORMAT, "a banned token is 186"},
