@@ -79,7 +79,7 @@ static void print_products(const bench *run, double read_rate, double int8_rate)
     for (tn_weight_type type = TN_WEIGHTS_INT8; type <= TN_WEIGHTS_INT4; type++)
         for (size_t s = 0; s < TN_COUNT(shapes); s++)
             for (size_t r = 0; r < TN_COUNT(row_counts); r++) {
-                tn_matrix weights = {NULL, shapes[s][0], shapes[s][1], type};
+                tn_matrix weights = {.outputs = shapes[s][0], .depth = shapes[s][1], .type = type};
                 double time = product_nanoseconds(run, weights, row_counts[r]);
                 double count = (double)weights.outputs * weights.depth;
                 double read = count / (type == TN_WEIGHTS_INT4 ? 2 : 1) / time;
@@ -107,7 +107,7 @@ static tenure_status measure(tn_scope *scope, const char *kernels, uint32_t thre
     for (size_t i = 0; i < (size_t)MOST_ROWS * STRIDE; i++) run.input[i] = (float)(i % 37) - 18;
 
     device->table->begin(stream);
-    tn_matrix streamed = {NULL, WIDEST, WIDEST, TN_WEIGHTS_INT8};
+    tn_matrix streamed = {.outputs = WIDEST, .depth = WIDEST, .type = TN_WEIGHTS_INT8};
     double plain = POOL_BYTES / best_nanoseconds(&run, POOL_BYTES / PIECE_BYTES, read_piece);
     double prefetched = (double)WIDEST * WIDEST / product_nanoseconds(&run, streamed, 1);
     double read_rate = plain > prefetched ? plain : prefetched;

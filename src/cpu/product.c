@@ -33,6 +33,8 @@ static void pack_row(const void *context, size_t row, size_t member) {
         product->kernels->normalize(source, width, &input->norm, values);
     else
         memcpy(values, source, width * sizeof *values);
+    const float *column_scales = product->weights.column_scales;
+    for (size_t i = 0; column_scales && i < width; i++) values[i] *= column_scales[i];
     memset(values + width, 0, (product->depth - width) * sizeof *values);
 
     void *packed = product->activations + row * TN_DEPTH_UNIT * product->value_bytes;

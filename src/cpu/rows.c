@@ -24,6 +24,8 @@ static void unpack_row(tn_matrix table, uint32_t token, float *values) {
                 values[i] = (float)tn_panel_code(panel, table.type, output, i) * scale;
     }
     tn_unrotate(values, depth);
+    for (size_t i = 0; table.column_scales && i < table.depth; i++)
+        values[i] *= table.column_scales[i];
 }
 
 static void embed_row(const void *context, size_t row, size_t member) {

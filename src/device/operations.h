@@ -17,6 +17,7 @@ typedef struct {
     uint32_t outputs; /* a multiple of TN_PANEL */
     uint32_t depth;
     tn_weight_type type;
+    const float *column_scales; /* NULL, or [depth]: what the packed weights were divided by */
 } tn_matrix;
 
 /* Rows of activations. The stride leaves room for whole panels. */

@@ -9,6 +9,9 @@
 
 enum { TN_PREPARED_VERSION = 1, TN_PREPARED_HEADER_SIZE = 64, TN_PREPARED_ALIGNMENT = 64 };
 
+/* The file's type for TN_STORED_ROTATED_I8 with column scales. */
+enum { TN_PREPARED_BALANCED_I8 = 9 };
+
 typedef enum {
     TN_USE_NONE = 0,
     TN_USE_EXACT = 1,  /* biases, norms, positions and settings */
@@ -19,6 +22,7 @@ typedef struct {
     const tn_checkpoint *checkpoint; /* the files read from it so far are embedded */
     const uint8_t *uses;             /* a tn_tensor_use for each of its tensors */
     tn_stored_type weights;          /* TN_STORED_F32, TN_STORED_F16 or TN_STORED_ROTATED_I8 */
+    const tn_tensor *output;         /* or NULL; at int8 its columns are balanced */
     /* May be NULL. Any status but TENURE_OK stops the work. */
     tenure_status (*report)(void *context, uint64_t done, uint64_t total, tenure_error *error);
     void *context;

@@ -12,6 +12,8 @@ static bool lies_in_data(const tn_checksums *data, uint64_t offset, uint64_t siz
 static tenure_status add_entry(tn_reader *reader, tn_contents *contents, tenure_error *error) {
     tn_bytes name = tn_read_bytes(reader, tn_read_uint(reader, 2));
     uint64_t type = tn_read_uint(reader, 1);
+    bool is_balanced = type == TN_PREPARED_BALANCED_I8;
+    if (is_balanced) type = TN_STORED_ROTATED_I8;
     tn_tensor tensor = {.type = (tn_stored_type)type};
     tensor.rank = (uint32_t)tn_read_uint(reader, 1);
     tensor.rows = tn_read_uint(reader, 8);
@@ -30,6 +32,10 @@ static tenure_status add_entry(tn_reader *reader, tn_contents *contents, tenure_
     if (type == TN_STORED_ROTATED_I8) {
         tensor.scales_offset = tensor.offset + size;
         size = tn_size_add(size, tn_size_multiply(tensor.rows, sizeof(float)));
+    }
+    if (is_balanced) {
+        tensor.column_scales_offset = tensor.offset + size;
+        size = tn_size_add(size, tn_size_multiply(tensor.columns, sizeof(float)));
     }
     if (!lies_in_data(&contents->checksums, tensor.offset, size) ||
         (type == TN_STORED_BYTES && tensor.rank != 1))

@@ -1,5 +1,6 @@
 #include "base/half.h"
 #include "device/quantize.h"
+#include "formats/balance.h"
 #include "formats/prepared.h"
 #include "formats/sort.h"
 
@@ -11,6 +12,7 @@ enum { STEP = TN_MAX_INT8_COLUMNS };
 typedef struct {
     const tn_tensor *source;
     tn_stored_type type;
+    bool is_balanced;
     bool is_alias; /* of the entry before it */
     uint64_t offset;
 } entry;
@@ -43,8 +45,9 @@ static int compare_entries(const void *first, const void *second) {
 static uint64_t size_of(const entry *item) {
     tn_tensor stored = *item->source;
     stored.type = item->type;
-    return tn_tensor_size(&stored) +
-           (item->type == TN_STORED_ROTATED_I8 ? stored.rows * sizeof(float) : 0);
+    size_t scales = (item->type == TN_STORED_ROTATED_I8 ? stored.rows : 0) +
+                    (item->is_balanced ? stored.columns : 0);
+    return tn_tensor_size(&stored) + scales * sizeof(float);
 }
 
 static tenure_status lay_out(writer *out, tenure_error *error) {
@@ -59,6 +62,8 @@ static tenure_status lay_out(writer *out, tenure_error *error) {
         entry item = {.source = tn_index_at(tensors, i), .type = TN_STORED_F32};
         if (tn_stored_is_integer(item.source->type)) item.type = item.source->type;
         if (out->plan->uses[i] == TN_USE_WEIGHTS) item.type = out->plan->weights;
+        item.is_balanced = item.type == TN_STORED_ROTATED_I8 && out->plan->output &&
+                           tn_tensor_compare_storage(item.source, out->plan->output) == 0;
         if (out->plan->uses[i] != TN_USE_NONE) TN_TRY(TN_PUSH(out->entries, item, error));
     }
     entry *entries = TN_ITEMS(out->entries, entry);
@@ -91,7 +96,8 @@ static tenure_status build_index(const writer *out, tn_buffer *index, tenure_err
         const uint64_t place[] = {source->rows, source->columns, item->offset};
         TN_TRY(put_uint(index, strlen(source->name), 2, error));
         TN_TRY(tn_buffer_append(index, source->name, strlen(source->name), error));
-        TN_TRY(put_uint(index, item->type, 1, error));
+        TN_TRY(put_uint(index, item->is_balanced ? TN_PREPARED_BALANCED_I8 : (uint64_t)item->type,
+                        1, error));
         TN_TRY(put_uint(index, source->rank, 1, error));
         TN_TRY(TN_PUSH(*index, place, error));
     }
@@ -145,22 +151,27 @@ static tenure_status write_floats(writer *out, const entry *item, tenure_error *
     return TENURE_OK;
 }
 
-static tenure_status write_int8(writer *out, const tn_tensor *source, tenure_error *error) {
+static tenure_status write_int8(writer *out, const entry *item, tenure_error *error) {
+    const tn_tensor *source = item->source;
     size_t depth = tn_padded_depth(source->columns);
-    TN_TRY(tn_buffer_reserve(&out->scales, source->rows * sizeof(float), error));
+    size_t scales_size = (source->rows + (item->is_balanced ? source->columns : 0)) * sizeof(float);
+    TN_TRY(tn_buffer_reserve(&out->scales, scales_size, error));
     float *scales = TN_ITEMS(out->scales, float);
+    float *column_scales = item->is_balanced ? scales + source->rows : NULL;
+    if (column_scales) TN_TRY(tn_balance_columns(out->scope, source, column_scales, error));
     for (size_t row = 0, rows; row < source->rows; row += rows) {
         rows = tn_min(source->rows - row, tn_divide_up(STEP, tn_max(depth, 1)));
-        TN_TRY(tn_tensor_read_int8(source, row, rows, out->encoded, scales + row, error));
+        TN_TRY(tn_tensor_read_int8(source, column_scales, row, rows, out->encoded, scales + row,
+                                   error));
         TN_TRY(write_data(out, out->encoded, rows * depth, error));
     }
-    return write_data(out, scales, source->rows * sizeof *scales, error);
+    return write_data(out, scales, scales_size, error);
 }
 
 static tenure_status write_entry(writer *out, const entry *item, tenure_error *error) {
     static const uint8_t zeros[TN_PREPARED_ALIGNMENT];
     if (item->type == TN_STORED_ROTATED_I8)
-        TN_TRY(write_int8(out, item->source, error));
+        TN_TRY(write_int8(out, item, error));
     else if (item->type == TN_STORED_F32 || item->type == TN_STORED_F16)
         TN_TRY(write_floats(out, item, error));
     else

@@ -37,7 +37,8 @@ int tn_tensor_compare_storage(const tn_tensor *a, const tn_tensor *b) {
                                 {a->rank, b->rank},
                                 {a->rows, b->rows},
                                 {a->columns, b->columns},
-                                {a->transposed, b->transposed}};
+                                {a->transposed, b->transposed},
+                                {a->column_scales_offset, b->column_scales_offset}};
     for (size_t i = 0; i < TN_COUNT(keys); i++)
         if (keys[i][0] != keys[i][1]) return keys[i][0] < keys[i][1] ? -1 : 1;
     return 0;
@@ -192,6 +193,29 @@ static tenure_status check_finite(const tn_tensor *tensor, const float *values, 
     return fail(tensor, TENURE_ERROR_FORMAT, "holds a value that is not finite", error);
 }
 
+tenure_status tn_tensor_read_column_scales(const tn_tensor *tensor, size_t first, size_t count,
+                                           float *scales, tenure_error *error) {
+    for (size_t i = 0; i < count; i++) scales[i] = 1;
+    if (!tensor->column_scales_offset) return TENURE_OK;
+    TN_TRY(tn_tensor_read_bytes(tensor, tensor->column_scales_offset + first * sizeof *scales,
+                                scales, count * sizeof *scales, error));
+    return check_finite(tensor, scales, count, error);
+}
+
+static tenure_status multiply_columns(const tn_tensor *tensor, size_t first, size_t count,
+                                      float *values, tenure_error *error) {
+    size_t columns = tensor->columns;
+    float scales[TN_CHECKED_BLOCK / sizeof(float)];
+    for (size_t lead = 0, part; lead < tn_min(count, columns); lead += part) {
+        size_t column = (first + lead) % columns;
+        part = tn_min(TN_COUNT(scales), columns - tn_max(column, lead));
+        TN_TRY(tn_tensor_read_column_scales(tensor, column, part, scales, error));
+        for (size_t at = lead; at < count; at += columns)
+            for (size_t i = 0; i < tn_min(part, count - at); i++) values[at + i] *= scales[i];
+    }
+    return TENURE_OK;
+}
+
 tenure_status tn_tensor_read(const tn_tensor *tensor, size_t first, size_t count, float *values,
                              tenure_error *error) {
     if (tensor->type == TN_STORED_OTHER || tn_size_add(first, count) > tn_tensor_count(tensor))
@@ -203,6 +227,7 @@ tenure_status tn_tensor_read(const tn_tensor *tensor, size_t first, size_t count
         TN_TRY(read_transposed(tensor, first, count, values, error));
     else
         TN_TRY(read_run(tensor, first, count, values, error));
+    if (tensor->column_scales_offset) TN_TRY(multiply_columns(tensor, first, count, values, error));
     if (tensor->type == TN_STORED_DIVIDED_I8)
         TN_TRY(divide_rows(tensor, first, count, values, error));
     if (tensor->type == TN_STORED_DIVIDED_I16)
@@ -223,9 +248,9 @@ static tenure_status read_codes(const tn_tensor *tensor, size_t first_row, size_
     return read_scales(tensor, first_row, rows, scales, error);
 }
 
-static tenure_status quantize_rows(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                   int8_t *codes, float *scales, float *room, size_t room_size,
-                                   tenure_error *error) {
+static tenure_status quantize_rows(const tn_tensor *tensor, const float *column_scales,
+                                   size_t first_row, size_t rows, int8_t *codes, float *scales,
+                                   float *room, size_t room_size, tenure_error *error) {
     size_t columns = tensor->columns, depth = tn_padded_depth(columns);
     for (size_t done = 0, part; done < rows; done += part) {
         part = tn_min(rows - done, room_size / depth);
@@ -233,6 +258,7 @@ static tenure_status quantize_rows(const tn_tensor *tensor, size_t first_row, si
         /* Last row first, so that its padding overwrites only rows that are finished. */
         for (size_t i = part; i-- > 0;) {
             float *row = room + i * columns;
+            for (size_t j = 0; column_scales && j < columns; j++) row[j] /= column_scales[j];
             memset(row + columns, 0, (depth - columns) * sizeof *row);
             tn_rotate(row, depth);
             TN_TRY(check_finite(tensor, row, depth, error));
@@ -242,27 +268,33 @@ static tenure_status quantize_rows(const tn_tensor *tensor, size_t first_row, si
     return TENURE_OK;
 }
 
-static tenure_status quantize_narrow(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                     int8_t *codes, float *scales, tenure_error *error) {
+static tenure_status quantize_narrow(const tn_tensor *tensor, const float *column_scales,
+                                     size_t first_row, size_t rows, int8_t *codes, float *scales,
+                                     tenure_error *error) {
     float room[CHUNK] = {0};
-    return quantize_rows(tensor, first_row, rows, codes, scales, room, TN_COUNT(room), error);
+    return quantize_rows(tensor, column_scales, first_row, rows, codes, scales, room,
+                         TN_COUNT(room), error);
 }
 
 /* Apart, so that only the very widest models need this much stack. */
-static tenure_status quantize_wide(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                   int8_t *codes, float *scales, tenure_error *error) {
+static tenure_status quantize_wide(const tn_tensor *tensor, const float *column_scales,
+                                   size_t first_row, size_t rows, int8_t *codes, float *scales,
+                                   tenure_error *error) {
     float room[TN_MAX_INT8_COLUMNS] = {0};
-    return quantize_rows(tensor, first_row, rows, codes, scales, room, TN_COUNT(room), error);
+    return quantize_rows(tensor, column_scales, first_row, rows, codes, scales, room,
+                         TN_COUNT(room), error);
 }
 
-tenure_status tn_tensor_read_int8(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                  int8_t *codes, float *scales, tenure_error *error) {
+tenure_status tn_tensor_read_int8(const tn_tensor *tensor, const float *column_scales,
+                                  size_t first_row, size_t rows, int8_t *codes, float *scales,
+                                  tenure_error *error) {
     if (tensor->columns == 0 || tensor->columns > TN_MAX_INT8_COLUMNS ||
         tn_size_add(first_row, rows) > tensor->rows)
         return fail(tensor, TENURE_ERROR_ARGUMENT, "has no such rows to quantise", error);
-    TN_TRY((tensor->type == TN_STORED_ROTATED_I8 ? read_codes
-            : tensor->columns <= CHUNK
-                ? quantize_narrow
-                : quantize_wide)(tensor, first_row, rows, codes, scales, error));
+    if (tensor->type == TN_STORED_ROTATED_I8 && (column_scales || !tensor->column_scales_offset))
+        TN_TRY(read_codes(tensor, first_row, rows, codes, scales, error));
+    else
+        TN_TRY((tensor->columns <= CHUNK ? quantize_narrow : quantize_wide)(
+            tensor, column_scales, first_row, rows, codes, scales, error));
     return check_finite(tensor, scales, rows, error);
 }

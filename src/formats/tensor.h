@@ -39,7 +39,8 @@ typedef struct tn_tensor {
     size_t rows;    /* 1 below rank 2 */
     size_t columns; /* 1 at rank 0 */
     uint64_t offset;
-    uint64_t scales_offset; /* of an f32 for each row */
+    uint64_t scales_offset;        /* of an f32 for each row */
+    uint64_t column_scales_offset; /* rotated int8: of an f32 for each column, or 0 */
     float divisor;
     bool transposed; /* stored column by column */
     uint32_t shard;
@@ -73,9 +74,15 @@ tenure_status tn_tensor_read_bytes(const tn_tensor *tensor, uint64_t offset, voi
 tenure_status tn_tensor_read(const tn_tensor *tensor, size_t first, size_t count, float *values,
                              tenure_error *error);
 
+/* The stored scales of `count` columns from `first` on; ones if the tensor has none. */
+tenure_status tn_tensor_read_column_scales(const tn_tensor *tensor, size_t first, size_t count,
+                                           float *scales, tenure_error *error);
+
 /* Rows of a matrix in the scheme of device/quantize.h: tn_padded_depth(columns) codes and one scale
- * each. A prepared int8 file gives exactly what the checkpoint it was made from does. */
-tenure_status tn_tensor_read_int8(const tn_tensor *tensor, size_t first_row, size_t rows,
-                                  int8_t *codes, float *scales, tenure_error *error);
+ * each. `column_scales` is NULL, or what tn_balance_columns gave: the rows are divided by them
+ * first. A prepared int8 file gives exactly what the checkpoint it was made from does. */
+tenure_status tn_tensor_read_int8(const tn_tensor *tensor, const float *column_scales,
+                                  size_t first_row, size_t rows, int8_t *codes, float *scales,
+                                  tenure_error *error);
 
 #endif

@@ -142,12 +142,14 @@ def read_prepared(path):
         at += layout.size
         if kind in (1, 2):
             values = numpy.frombuffer(file, "<f4" if kind == 1 else "<f2", rows * columns, offset)
-        elif kind == 7:
+        elif kind in (7, 9):
             depth = -(-columns // 64) * 64
             block = next(size for size in (256, 128, 64) if depth % size == 0)
             codes = numpy.frombuffer(file, "i1", rows * depth, offset).reshape(-1, block)
             scales = numpy.frombuffer(file, "<f4", rows, offset + rows * depth)
             values = ((codes @ rotation(block)).reshape(rows, depth) * scales[:, None])[:, :columns]
+            if kind == 9:
+                values *= numpy.frombuffer(file, "<f4", columns, offset + rows * (depth + 4))
         else:
             continue
         shape = (rows, columns)[2 - rank :]

@@ -132,6 +132,7 @@ tenure_status tn_blueprint_save(tn_scope *scope, const tn_blueprint *blueprint, 
                        path);
     tn_prepared_plan plan = {.checkpoint = blueprint->checkpoint,
                              .uses = blueprint->uses,
+                             .output = blueprint->output.weight,
                              .report = progress.report,
                              .context = progress.context};
     switch (precision) {

@@ -1,6 +1,7 @@
 #include "translate/model/packer.h"
 
 #include "device/quantize.h"
+#include "formats/balance.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -95,7 +96,8 @@ static void read_rows(tn_packer *packer, const tn_tensor *weight, size_t first, 
     if (source->type == TN_WEIGHTS_F32)
         read_f32_rows(packer, weight, first, count, rows);
     else
-        packer->status = tn_tensor_read_int8(weight, first, count, rows, scales, packer->error);
+        packer->status = tn_tensor_read_int8(weight, TN_ITEMS(packer->column_scales, float), first,
+                                             count, rows, scales, packer->error);
     for (size_t row = 0; source->type == TN_WEIGHTS_INT4 && row < count && is_ok(packer); row++)
         narrow_to_int4(packer, (int8_t *)rows + row * stride, &scales[row]);
 }
@@ -115,6 +117,19 @@ void tn_packer_add_rows(tn_packer *packer, const tn_linear_tensors *linear, size
 
 void tn_packer_pad_rows(tn_packer *packer, size_t unit) {
     advance(packer, tn_round_up(packer->filled, unit) - packer->filled);
+}
+
+void tn_packer_begin_balancing(tn_packer *packer, const tn_tensor *tensor) {
+    float *scales = reserve(packer, &packer->column_scales, tensor->columns * sizeof *scales);
+    if (is_ok(packer))
+        packer->status =
+            tn_balance_columns(packer->column_scales.scope, tensor, scales, packer->error);
+    emit(packer, scales, tensor->columns * sizeof *scales);
+    align(packer);
+}
+
+void tn_packer_end_balancing(tn_packer *packer) {
+    tn_buffer_free(&packer->column_scales);
 }
 
 void tn_packer_add_vector(tn_packer *packer, const tn_tensor *tensor, size_t count) {

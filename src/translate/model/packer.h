@@ -13,6 +13,7 @@ typedef struct {
     tn_progress progress;
     size_t written, total, reported;
     tn_buffer values, rows, panel;
+    tn_buffer column_scales; /* empty unless the matrix in hand is balanced */
     tn_panel_source source;
     size_t filled; /* rows of the panel in hand */
 } tn_packer;
@@ -25,6 +26,10 @@ void tn_packer_add_rows(tn_packer *packer, const tn_linear_tensors *linear, size
                         size_t count);
 /* Adds rows of zeros up to a multiple of `unit`, which divides TN_PANEL. */
 void tn_packer_pad_rows(tn_packer *packer, size_t unit);
+
+/* Adds a tensor's column scales, and divides rows by them until tn_packer_end_balancing. */
+void tn_packer_begin_balancing(tn_packer *packer, const tn_tensor *tensor);
+void tn_packer_end_balancing(tn_packer *packer);
 
 void tn_packer_add_vector(tn_packer *packer, const tn_tensor *tensor, size_t count);
 /* Both take the stack's `positions` tensor, if it has one. */

@@ -35,7 +35,7 @@ static tn_matrix begin_matrix(walk *state, tn_weight_type type, size_t outputs, 
     size_t panels = tn_divide_up(outputs, TN_PANEL);
     if (state->packer) tn_packer_begin_matrix(state->packer, type, depth);
     return (tn_matrix){take(state, panels * state->format.device->panel_bytes(type, depth)),
-                       (uint32_t)(panels * TN_PANEL), (uint32_t)depth, type};
+                       (uint32_t)(panels * TN_PANEL), (uint32_t)depth, type, NULL};
 }
 
 static void add_rows(walk *state, const tn_linear_tensors *linear, size_t first, size_t count,
@@ -127,6 +127,21 @@ static tn_matrix place_embeddings(walk *state, const tn_stack_spec *stack, const
                         state->format.spec->width);
 }
 
+static void place_output(walk *state, const tn_linear_tensors *tensors, tn_weights *weights) {
+    size_t outputs = state->format.spec->decoder.vocabulary, width = state->format.spec->width;
+    tn_weight_type type = state->format.recipe->output;
+    const float *column_scales = NULL;
+    if (type != TN_WEIGHTS_F32) {
+        if (state->packer) tn_packer_begin_balancing(state->packer, tensors->weight);
+        column_scales = take(state, width * sizeof(float));
+    }
+    weights->output = place_linear(state, type, tensors, outputs, width);
+    if (type == TN_WEIGHTS_INT4)
+        weights->finer_output = place_linear(state, TN_WEIGHTS_INT8_TABLE, tensors, outputs, width);
+    weights->output.column_scales = weights->finer_output.column_scales = column_scales;
+    if (state->packer) tn_packer_end_balancing(state->packer);
+}
+
 static void place_model(walk *state, const tn_blueprint *blueprint, tn_weights *weights) {
     const tn_spec *spec = state->format.spec;
     const tn_recipe *recipe = state->format.recipe;
@@ -138,13 +153,9 @@ static void place_model(walk *state, const tn_blueprint *blueprint, tn_weights *
         add_keys_and_values(state, &layer_tensors(&blueprint->decoder, i)->cross,
                             tn_inner_width(decoder));
     place_stack(state, decoder, false, &blueprint->decoder, &weights->decoder);
-    weights->output =
-        place_linear(state, recipe->output, &blueprint->output, decoder->vocabulary, spec->width);
-    tn_matrix finest = weights->output;
-    if (recipe->output == TN_WEIGHTS_INT4)
-        finest = weights->finer_output = place_linear(
-            state, TN_WEIGHTS_INT8_TABLE, &blueprint->output, decoder->vocabulary, spec->width);
+    place_output(state, &blueprint->output, weights);
 
+    tn_matrix finest = weights->finer_output.outputs ? weights->finer_output : weights->output;
     weights->decoder.embeddings =
         spec->tied_output ? finest
                           : place_embeddings(state, decoder, blueprint->decoder.embeddings);
@@ -177,6 +188,7 @@ tenure_status tn_weights_pack(tn_scope *scope, tn_weights_format format,
         .total = tn_weights_bytes(format),
         .values = {.scope = scope, .name = "tensor values"},
         .rows = {.scope = scope, .name = "panel rows"},
+        .column_scales = {.scope = scope, .name = "column scales"},
         .panel = {.scope = scope, .name = "packed panel"},
     };
     place_model(&(walk){.format = format, .packer = &packer}, blueprint, &(tn_weights){0});

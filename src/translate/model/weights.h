@@ -7,7 +7,7 @@
 #include "translate/families/blueprint.h"
 
 /* Changes with the block's order or meaning, which makes packed caches stale. */
-enum { TN_WEIGHTS_VERSION = 2 };
+enum { TN_WEIGHTS_VERSION = 3 };
 
 /* Which type each part of the model is packed in. */
 typedef struct {

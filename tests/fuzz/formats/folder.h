@@ -93,9 +93,9 @@ static inline void read_last_rows(const tn_tensor *tensor) {
     require_readable(tensor, tn_tensor_read(tensor, total - count, count, values, &error), &error);
     if (tensor->rank < 2 || tensor->columns > MAX_COLUMNS) return;
     size_t rows = tn_min(tensor->rows, MAX_ROWS);
-    require_readable(tensor,
-                     tn_tensor_read_int8(tensor, tensor->rows - rows, rows, codes, scales, &error),
-                     &error);
+    require_readable(
+        tensor, tn_tensor_read_int8(tensor, NULL, tensor->rows - rows, rows, codes, scales, &error),
+        &error);
 }
 
 static inline void read_checkpoint(tn_scope *scope, const char *path) {

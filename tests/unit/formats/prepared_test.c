@@ -79,8 +79,8 @@ TEST(int8_gives_the_codes_of_its_source) {
                 int8_t codes[TN_DEPTH_UNIT];
                 float scale;
             } a, b;
-            assert_ok(tn_tensor_read_int8(before, row, 1, a.codes, &a.scale, &error));
-            assert_ok(tn_tensor_read_int8(after, row, 1, b.codes, &b.scale, &error));
+            assert_ok(tn_tensor_read_int8(before, NULL, row, 1, a.codes, &a.scale, &error));
+            assert_ok(tn_tensor_read_int8(after, NULL, row, 1, b.codes, &b.scale, &error));
             assert_memory_equal(&a, &b, sizeof a);
         }
     }
@@ -148,7 +148,8 @@ TEST(refuses_a_hostile_index) {
         entry item;
         const char *cause;
     } cases[] = {{{TN_STORED_OTHER, 2, 4, 8, 64}, "unknown type"},
-                 {{TN_STORED_DIVIDED_I8, 2, 4, 8, 64}, "unknown type"},
+                 {{TN_PREPARED_BALANCED_I8 + 1, 2, 4, 8, 64}, "unknown type"},
+                 {{TN_PREPARED_BALANCED_I8, 2, 0, 1 << 20, 64}, "does not lie inside"},
                  {{TN_STORED_F32, 3, 4, 8, 64}, "no valid shape"},
                  {{TN_STORED_F32, 1, 4, 8, 64}, "no valid shape"},
                  {{TN_STORED_F32, 0, 1, 8, 64}, "no valid shape"},

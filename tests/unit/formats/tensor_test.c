@@ -1,6 +1,7 @@
 /* Matrices that are larger than the pieces they are read in. */
 #include "base/half.h"
 #include "device/quantize.h"
+#include "formats/balance.h"
 #include "unit/formats/workbench.h"
 
 #include <math.h>
@@ -82,7 +83,7 @@ TEST(quantised_rows_read_back_within_their_rounding) {
         tn_tensor source = stored(TN_STORED_F32, shapes[i], values, count * sizeof *values);
         int8_t *codes = items(whole, 1), *again = items(whole, 1);
         float *scales = (float *)(codes + size), largest = 0;
-        assert_ok(tn_tensor_read_int8(&source, 0, rows, codes, scales, &error));
+        assert_ok(tn_tensor_read_int8(&source, NULL, 0, rows, codes, scales, &error));
         for (size_t row = 0; row < rows; row++) largest = fmaxf(largest, scales[row]);
 
         tn_tensor rotated = stored(TN_STORED_ROTATED_I8, shapes[i], codes, whole);
@@ -91,8 +92,34 @@ TEST(quantised_rows_read_back_within_their_rounding) {
         float bound = sqrtf((float)tn_rotation_block(size / rows)) * largest / 2;
         assert_true(bound < 32);
         assert_reads(&rotated, values, bound);
-        assert_ok(tn_tensor_read_int8(&rotated, 0, rows, again, (float *)(again + size), &error));
+        assert_ok(
+            tn_tensor_read_int8(&rotated, NULL, 0, rows, again, (float *)(again + size), &error));
         assert_memory_equal(codes, again, whole);
+    }
+}
+
+TEST(small_columns_keep_their_digits_when_balanced) {
+    for (size_t i = 2; i < TN_COUNT(shapes); i++) {
+        size_t rows = shapes[i][0], columns = shapes[i][1], count = rows * columns;
+        size_t size = rows * tn_padded_depth(columns),
+               whole = size + (rows + columns) * sizeof(float);
+        float *values = random_values(count);
+        for (size_t at = 0; at < count; at++) values[at] /= at % columns % 32 == 7 ? 8 : 1;
+        tn_tensor source = stored(TN_STORED_F32, shapes[i], values, count * sizeof *values);
+        int8_t *codes = items(whole, 1);
+        float *scales = (float *)(codes + size), *column_scales = scales + rows;
+        assert_ok(tn_balance_columns(scope, &source, column_scales, &error));
+        assert_ok(tn_tensor_read_int8(&source, column_scales, 0, rows, codes, scales, &error));
+
+        tn_tensor rotated = stored(TN_STORED_ROTATED_I8, shapes[i], codes, whole);
+        rotated.scales_offset = size;
+        rotated.column_scales_offset = size + rows * sizeof(float);
+        assert_reads(&rotated, values, 6);
+        float *found = items(count, sizeof *found), worst = 0;
+        assert_ok(tn_tensor_read(&rotated, 0, count, found, &error));
+        for (size_t at = 0; at < count; at++)
+            if (at % columns % 32 == 7) worst = fmaxf(worst, fabsf(found[at] - values[at]));
+        assert_true(worst < 6.0f / 8);
     }
 }
 
@@ -105,15 +132,15 @@ TEST(refuses_what_the_kernels_cannot_take) {
         tn_tensor tensor = stored(TN_STORED_F32, shape, hostile[i], sizeof hostile[i]);
         assert_fails(tn_tensor_read(&tensor, 0, 2, values, &error), TENURE_ERROR_FORMAT,
                      "data: w holds a value that is not finite");
-        assert_fails(tn_tensor_read_int8(&tensor, 0, 1, codes, &scale, &error), TENURE_ERROR_FORMAT,
-                     "not finite");
+        assert_fails(tn_tensor_read_int8(&tensor, NULL, 0, 1, codes, &scale, &error),
+                     TENURE_ERROR_FORMAT, "not finite");
     }
     const int8_t pairs[][TN_DEPTH_UNIT + sizeof(float)] = {{100, 29}, {-128, 5}, {5, -128}};
     for (size_t i = 0; i < TN_COUNT(pairs); i++) {
         tn_tensor tensor = stored(TN_STORED_ROTATED_I8, shape, pairs[i], sizeof pairs[i]);
         tensor.scales_offset = TN_DEPTH_UNIT;
-        assert_fails(tn_tensor_read_int8(&tensor, 0, 1, codes, &scale, &error), TENURE_ERROR_FORMAT,
-                     "code out of range");
+        assert_fails(tn_tensor_read_int8(&tensor, NULL, 0, 1, codes, &scale, &error),
+                     TENURE_ERROR_FORMAT, "code out of range");
     }
 }
 
@@ -124,15 +151,17 @@ TEST(stays_inside_the_tensor_and_the_file) {
     assert_fails(tn_tensor_read(&tensor, 1, 2, values, &error), TENURE_ERROR_ARGUMENT, "no such");
     assert_fails(tn_tensor_read(&tensor, SIZE_MAX, 2, values, &error), TENURE_ERROR_ARGUMENT,
                  "no such");
-    assert_fails(tn_tensor_read_int8(&tensor, 1, 1, codes, values, &error), TENURE_ERROR_ARGUMENT,
-                 "no such");
+    assert_fails(tn_tensor_read_int8(&tensor, NULL, 1, 1, codes, values, &error),
+                 TENURE_ERROR_ARGUMENT, "no such");
     assert_fails(tn_tensor_read(&tensor, 0, 2, values, &error), TENURE_ERROR_FORMAT, "truncated");
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        CASE(reads_any_range_of_bf16_in_either_order), CASE(divides_each_row_by_its_scale),
-        CASE(quantised_rows_read_back_within_their_rounding),
-        CASE(refuses_what_the_kernels_cannot_take), CASE(stays_inside_the_tensor_and_the_file)};
+    const struct CMUnitTest tests[] = {CASE(reads_any_range_of_bf16_in_either_order),
+                                       CASE(divides_each_row_by_its_scale),
+                                       CASE(quantised_rows_read_back_within_their_rounding),
+                                       CASE(small_columns_keep_their_digits_when_balanced),
+                                       CASE(refuses_what_the_kernels_cannot_take),
+                                       CASE(stays_inside_the_tensor_and_the_file)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
