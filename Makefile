@@ -46,7 +46,8 @@ test-models: venv all
 	$(PYTEST) tests/real
 
 bench: venv all
-	$(PYTHON) bench/run.py $(BENCH_ARGS)
+	$(call compile,$(BUILD),--target kernel_bench)
+	$(PYTHON) bench/run.py --build $(BUILD) $(BENCH_ARGS)
 
 lint: venv
 	@scripts/install-packages lint fuzz
