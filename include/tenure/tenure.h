@@ -4,8 +4,11 @@
 #define TENURE_TENURE_H
 
 #include "tenure/model.h"
+#include "tenure/network.h"
 #include "tenure/runtime.h"
 #include "tenure/status.h"
+#include "tenure/train.h"
 #include "tenure/translate.h"
+#include "tenure/vision.h"
 
 #endif

@@ -1,6 +1,6 @@
 #include "cpu/cpu.h"
 
-#include "cpu/stream.h"
+#include "cpu/images.h"
 
 #include <stdio.h>
 
@@ -13,17 +13,43 @@ typedef enum {
     LINEAR_STORED,
     ATTENTION,
     PREDICT,
+    PACK,
+    CONVOLVE,
+    CONVOLVE_POINTWISE,
+    CONVOLVE_GROUPED,
+    BATCH_NORM,
+    POOL,
+    ELEMENTWISE,
+    REARRANGE,
+    CONVOLVE_BACKWARD,
+    BATCH_NORM_BACKWARD,
+    OTHER_BACKWARD,
+    UPDATE,
     KINDS
 } operation_kind;
 
-static const char *const kind_names[KINDS] = {"embedding",
-                                              "norm",
-                                              "linear",
-                                              "linear + activation",
-                                              "linear + residual",
-                                              "linear + key/value store",
-                                              "attention",
-                                              "output layer + top k"};
+static const char *const kind_names[KINDS] = {
+    [EMBED] = "embedding",
+    [NORMALIZE] = "norm",
+    [LINEAR] = "linear",
+    [LINEAR_ACTIVATED] = "linear + activation",
+    [LINEAR_RESIDUAL] = "linear + residual",
+    [LINEAR_STORED] = "linear + key/value store",
+    [ATTENTION] = "attention",
+    [PREDICT] = "output layer + top k",
+    [PACK] = "packing filters",
+    [CONVOLVE] = "convolution",
+    [CONVOLVE_POINTWISE] = "convolution, 1 by 1",
+    [CONVOLVE_GROUPED] = "convolution, grouped",
+    [BATCH_NORM] = "batch norm",
+    [POOL] = "pooling",
+    [ELEMENTWISE] = "elementwise",
+    [REARRANGE] = "copying and rearranging",
+    [CONVOLVE_BACKWARD] = "backward: convolution",
+    [BATCH_NORM_BACKWARD] = "backward: batch norm",
+    [OTHER_BACKWARD] = "backward: the rest",
+    [UPDATE] = "update",
+};
 
 typedef struct {
     tn_device base;
@@ -53,6 +79,7 @@ static tenure_status create_stream(tn_device *device, tn_scope *scope, tn_stream
     stream->members = device->threads;
     stream->activations = (tn_buffer){.scope = scope, .name = "packed activations"};
     stream->shared_scratch = (tn_buffer){.scope = scope, .name = "shared scratch"};
+    stream->packed_filter = (tn_buffer){.scope = scope, .name = "packed filter"};
     stream->member_scratch = (tn_buffer){.scope = scope, .name = "thread scratch"};
     *out_stream = &stream->base;
     return TENURE_OK;
@@ -96,6 +123,10 @@ static void copy(tn_stream *stream, void *destination, const void *source, size_
     if (!has_failed(stream) && size > 0) memcpy(destination, source, size);
 }
 
+static void clear(tn_stream *stream, void *destination, size_t size) {
+    if (!has_failed(stream) && size > 0) memset(destination, 0, size);
+}
+
 static uint64_t start_timing(const tn_stream *stream) {
     return device_of(stream)->profiling ? tn_os_nanoseconds() : 0;
 }
@@ -114,6 +145,20 @@ static operation_kind linear_kind(const tn_linear *operation) {
                                                          : LINEAR;
 }
 
+static operation_kind convolve_kind(const tn_filter *filter) {
+    return filter->groups > 1                                  ? CONVOLVE_GROUPED
+           : filter->window.height * filter->window.width == 1 ? CONVOLVE_POINTWISE
+                                                               : CONVOLVE;
+}
+
+static void tn_cpu_convolve(tn_cpu_stream *stream, const tn_convolve *operation) {
+    (operation->packed ? tn_cpu_convolve_packed : tn_cpu_convolve_plain)(stream, operation);
+}
+
+static size_t packed_bytes(const tn_stream *stream, const tn_filter *filter) {
+    return tn_cpu_packed_bytes((const tn_cpu_stream *)stream, filter);
+}
+
 #define DEFINE_OPERATION(name, kind)                                  \
     static void name(tn_stream *stream, const tn_##name *operation) { \
         if (has_failed(stream)) return;                               \
@@ -127,6 +172,52 @@ DEFINE_OPERATION(normalize, NORMALIZE)
 DEFINE_OPERATION(linear, linear_kind(operation))
 DEFINE_OPERATION(attention, ATTENTION)
 DEFINE_OPERATION(predict, PREDICT)
+DEFINE_OPERATION(pack_filter, PACK)
+DEFINE_OPERATION(update, UPDATE)
+
+#define DEFINE_WITH_BACKWARD(name, kind, backward_kind)                        \
+    DEFINE_OPERATION(name, kind)                                               \
+    static void name##_backward(tn_stream *stream, const tn_##name *forward,   \
+                                const tn_gradients *gradients) {               \
+        if (has_failed(stream)) return;                                        \
+        uint64_t start = start_timing(stream);                                 \
+        tn_cpu_##name##_backward((tn_cpu_stream *)stream, forward, gradients); \
+        stop_timing(stream, backward_kind, start);                             \
+    }
+
+DEFINE_WITH_BACKWARD(convolve, convolve_kind(&operation->filter), CONVOLVE_BACKWARD)
+DEFINE_WITH_BACKWARD(batch_norm, BATCH_NORM, BATCH_NORM_BACKWARD)
+DEFINE_WITH_BACKWARD(activate, ELEMENTWISE, OTHER_BACKWARD)
+DEFINE_WITH_BACKWARD(combine, ELEMENTWISE, OTHER_BACKWARD)
+DEFINE_WITH_BACKWARD(pool, POOL, OTHER_BACKWARD)
+DEFINE_WITH_BACKWARD(enlarge, REARRANGE, OTHER_BACKWARD)
+DEFINE_WITH_BACKWARD(gather, REARRANGE, OTHER_BACKWARD)
+DEFINE_WITH_BACKWARD(across, ELEMENTWISE, OTHER_BACKWARD)
+
+static const tn_image_table image_table = {
+    .packed_bytes = packed_bytes,
+    .pack_filter = pack_filter,
+    .convolve = convolve,
+    .batch_norm = batch_norm,
+    .activate = activate,
+    .combine = combine,
+    .pool = pool,
+    .enlarge = enlarge,
+    .gather = gather,
+    .across = across,
+};
+
+static const tn_gradient_table gradient_table = {
+    .convolve = convolve_backward,
+    .batch_norm = batch_norm_backward,
+    .activate = activate_backward,
+    .combine = combine_backward,
+    .pool = pool_backward,
+    .enlarge = enlarge_backward,
+    .gather = gather_backward,
+    .across = across_backward,
+    .update = update,
+};
 
 static const tn_device_table table = {
     .layout = TN_CPU_LAYOUT,
@@ -140,11 +231,15 @@ static const tn_device_table table = {
     .finish = finish,
     .upload = copy,
     .download = copy,
+    .copy = copy,
+    .clear = clear,
     .embed = embed,
     .normalize = normalize,
     .linear = linear,
     .attention = attention,
     .predict = predict,
+    .images = &image_table,
+    .gradients = &gradient_table,
 };
 
 static tenure_status choose_kernels(const char *name, const tn_kernels **out_kernels,

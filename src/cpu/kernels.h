@@ -38,6 +38,21 @@ typedef struct {
     float *scores; /* for each head, TN_MAX_QUERIES rows of whole blocks of keys */
 } tn_heads;
 
+/* Each is defined in the folder of its name. */
+typedef struct tn_convolution_kernels tn_convolution_kernels;
+typedef struct tn_image_kernels tn_image_kernels;
+typedef struct tn_filter_gradient_kernels tn_filter_gradient_kernels;
+
+#define TN_DECLARE_FLOAT_KERNELS(level)                           \
+    extern const tn_convolution_kernels tn_##level##_convolution; \
+    extern const tn_image_kernels tn_##level##_image;             \
+    extern const tn_filter_gradient_kernels tn_##level##_filter_gradient
+#define TN_FLOAT_KERNELS(level)                                             \
+    .convolution = &tn_##level##_convolution, .image = &tn_##level##_image, \
+    .filter_gradient = &tn_##level##_filter_gradient
+
+TN_DECLARE_FLOAT_KERNELS(portable);
+
 typedef struct {
     const char *name;
     size_t tile_rows;
@@ -57,6 +72,10 @@ typedef struct {
     /* Both take whole panels. */
     float (*maximum)(const float *values, size_t count);
     float (*sum_exp)(const float *values, size_t count, float shift); /* of value - shift */
+
+    const tn_convolution_kernels *convolution;
+    const tn_image_kernels *image;
+    const tn_filter_gradient_kernels *filter_gradient;
 } tn_kernels;
 
 extern const tn_kernels tn_portable_kernels;

@@ -159,4 +159,5 @@ const tn_kernels tn_portable_kernels = {
     .attend = attend,
     .maximum = maximum,
     .sum_exp = sum_exp,
+    TN_FLOAT_KERNELS(portable),
 };

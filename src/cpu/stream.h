@@ -12,6 +12,7 @@ typedef struct {
     size_t members;
     tn_buffer activations;    /* a product's input, laid out for the kernels */
     tn_buffer shared_scratch; /* one operation's, written by all members */
+    tn_buffer packed_filter;  /* plain weights, packed for one operation */
     tn_buffer member_scratch;
     size_t member_stride;
     tenure_error failure; /* the first since begin */

@@ -3,10 +3,10 @@
 #define TN_DEVICE_DEVICE_H
 
 #include "base/scope.h"
+#include "device/gradients.h"
 #include "device/operations.h"
 
 typedef struct tn_device tn_device;
-typedef struct tn_stream tn_stream;
 
 /* TN_PANEL rows of a matrix, on the host, each padded with zeros to tn_padded_depth. */
 typedef struct {
@@ -37,11 +37,16 @@ typedef struct {
     tenure_status (*finish)(tn_stream *stream, tenure_error *error);
     void (*upload)(tn_stream *stream, void *destination, const void *host, size_t size);
     void (*download)(tn_stream *stream, void *host, const void *source, size_t size);
+    void (*copy)(tn_stream *stream, void *destination, const void *source, size_t size);
+    void (*clear)(tn_stream *stream, void *destination, size_t size);
     void (*embed)(tn_stream *stream, const tn_embed *operation);
     void (*normalize)(tn_stream *stream, const tn_normalize *operation);
     void (*linear)(tn_stream *stream, const tn_linear *operation);
     void (*attention)(tn_stream *stream, const tn_attention *operation);
     void (*predict)(tn_stream *stream, const tn_predict *operation);
+
+    const tn_image_table *images;
+    const tn_gradient_table *gradients; /* NULL if the device cannot train */
 } tn_device_table;
 
 /* Thread-safe. An implementation's own state follows these fields. */

@@ -2,6 +2,8 @@
 #ifndef TN_DEVICE_TYPES_H
 #define TN_DEVICE_TYPES_H
 
+typedef struct tn_stream tn_stream;
+
 typedef enum {
     TN_ACTIVATION_NONE = 0,
     TN_ACTIVATION_RELU = 1,
@@ -10,7 +12,22 @@ typedef enum {
     TN_ACTIVATION_GELU_SIGMOID = 4,
     TN_ACTIVATION_SWISH = 5,
     TN_ACTIVATION_TANH = 6,
-    TN_ACTIVATION_SIGMOID = 7
+    TN_ACTIVATION_SIGMOID = 7,
+    /* Darknet's, under its names. */
+    TN_ACTIVATION_LEAKY = 8,
+    TN_ACTIVATION_RELIE = 9,
+    TN_ACTIVATION_RAMP = 10,
+    TN_ACTIVATION_LOGGY = 11,
+    TN_ACTIVATION_ELU = 12,
+    TN_ACTIVATION_SELU = 13,
+    TN_ACTIVATION_HARDTAN = 14,
+    TN_ACTIVATION_LHTAN = 15,
+    TN_ACTIVATION_PLSE = 16,
+    TN_ACTIVATION_STAIR = 17,
+    TN_ACTIVATION_MISH = 18,
+    TN_ACTIVATION_HARD_MISH = 19,
+    TN_ACTIVATION_RELU6 = 20,
+    TN_ACTIVATION_SIGN = 21 /* 1 above zero, else -1. Its gradient is taken to be hardtan's */
 } tn_activation;
 
 typedef enum {

@@ -5,10 +5,10 @@
 #include "cpu/vector/multiply.h"
 #include "cpu/vector/rows.h"
 
-#define VECTOR_KERNELS(level_name)                                                                \
+#define VECTOR_KERNELS(level_name, width)                                                         \
     {                                                                                             \
         .name = (level_name), .tile_rows = TILE_ROWS,                                             \
         .multiply = {multiply_f32, multiply_int8, multiply_int4}, .finish_tile = finish_tile,     \
         .store_half = store_half, .normalize = normalize, .quantize = quantize, .attend = attend, \
-        .maximum = maximum, .sum_exp = sum_exp,                                                   \
+        .maximum = maximum, .sum_exp = sum_exp, TN_FLOAT_KERNELS(width),                          \
     }

@@ -6,5 +6,5 @@
 
 #include "cpu/vector/table.h"
 
-const tn_kernels tn_avx2_kernels = VECTOR_KERNELS("avx2");
+const tn_kernels tn_avx2_kernels = VECTOR_KERNELS("avx2", avx2);
 #endif

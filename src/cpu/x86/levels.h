@@ -6,6 +6,9 @@
 #if defined(__x86_64__) || defined(_M_X64)
 #define TN_X86
 
+TN_DECLARE_FLOAT_KERNELS(avx2);
+TN_DECLARE_FLOAT_KERNELS(avx512);
+
 extern const tn_kernels tn_avx2_kernels, tn_avx2_vnni_kernels;
 extern const tn_kernels tn_avx512_kernels, tn_avx512_vnni_kernels;
 

@@ -25,6 +25,8 @@ typedef __m256i ints;
 #define f_abs(x) _mm256_andnot_ps(f_set(-0.0f), x)
 #define f_from_ints _mm256_cvtepi32_ps
 #define f_round(x) _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+#define f_floor _mm256_floor_ps
+#define f_root _mm256_sqrt_ps
 #define i_set _mm256_set1_epi32
 #define i_load(address) _mm256_loadu_si256((const void *)(address))
 #define i_add _mm256_add_epi32
@@ -34,6 +36,15 @@ TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {
     ints mask = _mm256_cmpgt_epi32(i_set((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
     return _mm256_blendv_ps(f_set(rest), _mm256_maskload_ps(values, mask),
                             _mm256_castsi256_ps(mask));
+}
+
+TN_INLINE void f_store_first(float *values, size_t count, floats x) {
+    ints mask = _mm256_cmpgt_epi32(i_set((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    _mm256_maskstore_ps(values, mask, x);
+}
+
+TN_INLINE floats f_if_above(floats a, floats b, floats then, floats otherwise) {
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_GT_OQ));
 }
 
 TN_INLINE float f_total(floats x) {

@@ -27,6 +27,8 @@ typedef __m512i ints;
 #define f_total _mm512_reduce_add_ps
 #define f_peak _mm512_reduce_max_ps
 #define f_round(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+#define f_floor(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define f_root _mm512_sqrt_ps
 #define f_times_power_of_two _mm512_scalef_ps
 #define i_set _mm512_set1_epi32
 #define i_load _mm512_loadu_si512
@@ -36,6 +38,15 @@ typedef __m512i ints;
 /* Reads only `count` values, from 1 to LANES. */
 TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {
     return _mm512_mask_loadu_ps(f_set(rest), (__mmask16)((1u << count) - 1), values);
+}
+
+TN_INLINE void f_store_first(float *values, size_t count, floats x) {
+    _mm512_mask_storeu_ps(values, (__mmask16)((1u << count) - 1), x);
+}
+
+/* In each lane, a > b ? then : otherwise */
+TN_INLINE floats f_if_above(floats a, floats b, floats then, floats otherwise) {
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), otherwise, then);
 }
 
 TN_INLINE floats f_load_half(const uint16_t *halves) {

@@ -1,0 +1,45 @@
+/* A network as detection and training use it. Samples are dense, with channels last. */
+#ifndef TN_DARKNET_NETWORK_SESSION_H
+#define TN_DARKNET_NETWORK_SESSION_H
+
+#include "darknet/layers/layer_type.h"
+#include "runtime/runtime.h"
+
+/* Claims the network for this thread, once it is known to be open and to have weights. All else
+ * here is for use between these two. */
+tenure_status tn_network_enter(tenure_network *network, tenure_error *error);
+void tn_network_leave(tenure_network *network);
+
+typedef struct {
+    tenure_runtime *runtime;
+    tn_scope *scope;               /* for a child scope that lasts as long as a call */
+    const tn_blueprint *blueprint; /* a resize replaces it */
+    uint32_t batch;
+    uint32_t pass_batch;
+    uint64_t seed;
+    uint64_t seen;
+    /* Each is kept between calls. */
+    tn_buffer *findings, *sightings, *scratch;
+} tn_network_view;
+
+tn_network_view tn_network_view_of(tenure_network *network);
+
+tenure_status tn_network_resize(tenure_network *network, uint32_t width, uint32_t height,
+                                uint32_t batch, tenure_error *error);
+
+/* Fill the first `samples` of the input, which has room for a batch and for a pass, and run. */
+float *tn_network_input(tenure_network *network);
+tenure_status tn_network_run(tenure_network *network, uint32_t samples, tenure_error *error);
+/* Of the output layer, or of one with a loss. It lasts until the next run or resize. */
+const float *tn_network_result(const tenure_network *network, uint32_t layer, uint32_t sample);
+
+/* Fails unless it is trainable, has a loss, and has the weights to itself. */
+tenure_status tn_network_check_trainable(tenure_network *network, tenure_error *error);
+/* tenure_network_learn on what is in the input; the lesson's own inputs are not read. */
+tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *lesson,
+                               double *out_loss, tenure_error *error);
+/* Starts the schedule again, as for weights that were trained on something else. */
+void tn_network_forget_seen(tenure_network *network);
+tenure_status tn_network_save(tenure_network *network, const char *path, tenure_error *error);
+
+#endif
