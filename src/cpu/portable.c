@@ -1,5 +1,6 @@
 /* Plain C: what each kernel means, and what runs where nothing faster does. */
 #include "base/half.h"
+#include "cpu/activation.h"
 #include "cpu/kernels.h"
 
 #include <math.h>
@@ -45,27 +46,12 @@ static void multiply_int4(const tn_tile *tile) {
     multiply_codes(tile, TN_WEIGHTS_INT4);
 }
 
-static float activate(float x, tn_activation activation) {
-    switch (activation) {
-    case TN_ACTIVATION_NONE: break;
-    case TN_ACTIVATION_RELU: return x > 0 ? x : 0;
-    case TN_ACTIVATION_GELU_ERF: return 0.5f * x * (1 + erff(x * 0.70710678f));
-    case TN_ACTIVATION_GELU_TANH:
-        return 0.5f * x * (1 + tanhf(0.79788456f * (x + 0.044715f * x * x * x)));
-    case TN_ACTIVATION_GELU_SIGMOID: return x / (1 + expf(-1.702f * x));
-    case TN_ACTIVATION_SWISH: return x / (1 + expf(-x));
-    case TN_ACTIVATION_TANH: return tanhf(x);
-    case TN_ACTIVATION_SIGMOID: return 1 / (1 + expf(-x));
-    }
-    return x;
-}
-
 static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
                         size_t output_stride) {
     size_t width = epilogue.gated ? TN_PANEL / 2 : TN_PANEL;
     for (size_t row = 0; row < rows; row++, tile += TN_PANEL, output += output_stride)
         for (size_t i = 0; i < width; i++) {
-            float value = activate(tile[i], epilogue.activation);
+            float value = tn_activated(tile[i], epilogue.activation);
             if (epilogue.gated) value *= tile[width + i];
             output[i] = epilogue.accumulate ? output[i] + value : value;
         }

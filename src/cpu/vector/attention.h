@@ -3,7 +3,7 @@
  * next block is fetched. Rows that share their keys go through a few at a time, so that each key
  * and value is loaded and widened once for all of them. */
 #include "cpu/kernels.h"
-#include "cpu/vector/exponential.h"
+#include "cpu/vector/softmax.h"
 
 enum { MOST_QUERIES = REGISTERS / 8 };
 
