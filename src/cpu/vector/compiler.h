@@ -18,4 +18,18 @@
 #define TN_UNROLL
 #endif
 
+/* GCC must be told when a loop has more than sixteen turns. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(TN_SANITIZED)
+#define TN_UNROLL_FAR _Pragma("GCC unroll 32")
+#else
+#define TN_UNROLL_FAR TN_UNROLL
+#endif
+
+/* For what many unrolled copies call. */
+#ifdef __GNUC__
+#define TN_OUT_OF_LINE static __attribute__((noinline))
+#else
+#define TN_OUT_OF_LINE static __declspec(noinline)
+#endif
+
 #endif

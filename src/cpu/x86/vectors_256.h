@@ -31,6 +31,7 @@ typedef __m256i ints;
 #define i_load(address) _mm256_loadu_si256((const void *)(address))
 #define i_add _mm256_add_epi32
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
+#define prefetch_near(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 
 TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {
     ints mask = _mm256_cmpgt_epi32(i_set((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));

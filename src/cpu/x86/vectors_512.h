@@ -34,6 +34,7 @@ typedef __m512i ints;
 #define i_load _mm512_loadu_si512
 #define i_add _mm512_add_epi32
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
+#define prefetch_near(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 
 /* Reads only `count` values, from 1 to LANES. */
 TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {

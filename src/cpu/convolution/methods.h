@@ -1,0 +1,36 @@
+/* The ways to convolve. Each sums in an order that no division of the work changes. */
+#ifndef TN_CPU_CONVOLUTION_METHODS_H
+#define TN_CPU_CONVOLUTION_METHODS_H
+
+#include "cpu/convolution/kernels.h"
+#include "cpu/stream.h"
+
+typedef struct {
+    size_t groups;
+    size_t inputs, outputs; /* of a group */
+    size_t depth;           /* taps times inputs */
+    size_t panel, panels;   /* the width of a whole one, and a group's count */
+    size_t group_floats;
+} tn_filter_layout;
+
+static inline bool tn_is_depthwise(const tn_filter *filter) {
+    return filter->groups > 1 && filter->inputs == filter->groups &&
+           filter->outputs == filter->groups;
+}
+
+tn_filter_layout tn_layout_of_filter(const tn_cpu_stream *stream, const tn_filter *filter);
+
+/* How many tasks that many multiply-adds are worth: one, or the same few for each member. */
+size_t tn_tasks_worth(const tn_cpu_stream *stream, size_t multiply_adds);
+
+/* Where share `index` of `count` things starts. */
+static inline size_t tn_share_start(size_t count, size_t shares, size_t index) {
+    return count * index / shares;
+}
+
+void tn_convolve_directly(tn_cpu_stream *stream, const tn_convolve *operation);
+
+bool tn_winograd_pays(const tn_cpu_stream *stream, const tn_convolve *operation);
+void tn_convolve_by_winograd(tn_cpu_stream *stream, const tn_convolve *operation);
+
+#endif

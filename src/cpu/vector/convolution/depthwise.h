@@ -1,0 +1,120 @@
+/* Depthwise filters, with a vector of channels in each register. */
+#include "cpu/vector/convolution/tile.h"
+
+/* Pixels summed at once. Ten and a row of five weights leave one of AVX2's registers for input. */
+enum { LONG_SPAN = 10, SHORT_SPAN = 3, WIDEST_WINDOW = 5 };
+
+/* An output row, and those rows of its windows that are inside the input. */
+typedef struct {
+    const tn_convolve *operation;
+    size_t first_pixel;
+    size_t rows;
+    const float *input, *weights;
+    size_t row_step, tap_step;
+} depthwise_row;
+
+/* For any window. Left of the image, `from` wraps around to beyond it. */
+static void depthwise_pixel(const depthwise_row *row, size_t x) {
+    const tn_convolve *operation = row->operation;
+    const tn_window *window = &operation->filter.window;
+    const size_t channels = operation->output.shape.channels;
+    for (size_t channel = 0; channel < channels; channel += LANES) {
+        tn_destination to = tn_destination_at(operation, row->first_pixel + x, channel,
+                                              tn_min(LANES, channels - channel));
+        floats sum = load_bias(&to, 0);
+        for (size_t i = 0; i < row->rows; i++)
+            for (size_t j = 0; j < window->width; j++) {
+                size_t from = x * window->stride_x + j * window->dilation - window->left;
+                if (from >= operation->input.shape.width) continue;
+                size_t value = i * row->row_step + from * operation->input.stride + channel;
+                size_t weight = (i * window->width + j) * row->tap_step + channel;
+                sum = f_fma(load_some(row->input + value, to.width), f_load(row->weights + weight),
+                            sum);
+            }
+        finish(&sum, 1, 1, &to, 0);
+    }
+}
+
+/* Each input is loaded once for all the pixels that use it. At most half a window's width is
+ * outside the image on either side. */
+TN_INLINE void depthwise_vector(const depthwise_row *row, size_t x, size_t channel, size_t width,
+                                size_t pixels, size_t size, size_t stride) {
+    const tn_convolve *operation = row->operation;
+    const size_t columns = (pixels - 1) * stride + size, step = operation->input.stride;
+    const size_t left = x * stride - operation->filter.window.left;
+    const size_t image_width = operation->input.shape.width;
+    const tn_destination to = tn_destination_at(operation, row->first_pixel + x, channel, width);
+    floats sums[LONG_SPAN];
+    TN_UNROLL
+    for (size_t pixel = 0; pixel < pixels; pixel++) sums[pixel] = load_bias(&to, 0);
+
+    const float *stored = row->weights + channel;
+    for (size_t i = 0; i < row->rows; i++) {
+        floats weights[WIDEST_WINDOW];
+        TN_UNROLL
+        for (size_t j = 0; j < size; j++, stored += row->tap_step) weights[j] = f_load(stored);
+        size_t at = i * row->row_step + left * step + channel;
+        TN_UNROLL_FAR
+        for (size_t column = 0; column < columns; column++, at += step) {
+            bool near_edge = column < size / 2 || column >= columns - size / 2;
+            if (near_edge && left + column >= image_width) continue;
+            floats value = load_some(row->input + at, width);
+            TN_UNROLL
+            for (size_t j = 0; j < size; j++) {
+                size_t pixel = (column - j) / stride;
+                if (j <= column && (column - j) % stride == 0 && pixel < pixels)
+                    sums[pixel] = f_fma(value, weights[j], sums[pixel]);
+            }
+        }
+    }
+    finish(sums, pixels, 1, &to, 0);
+}
+
+TN_INLINE void depthwise_span(const depthwise_row *row, size_t x, size_t pixels, size_t size,
+                              size_t stride) {
+    const size_t channels = row->operation->output.shape.channels, rest = channels % LANES;
+    for (size_t channel = 0; channel < channels - rest; channel += LANES)
+        depthwise_vector(row, x, channel, LANES, pixels, size, stride);
+    if (rest > 0) depthwise_vector(row, x, channels - rest, rest, pixels, size, stride);
+}
+
+/* Returns how many pixels it has done: none, if the window is another. */
+TN_INLINE size_t depthwise_spans(const depthwise_row *row, size_t size, size_t stride) {
+    const tn_window *window = &row->operation->filter.window;
+    const size_t width = row->operation->output.shape.width;
+    const size_t reach = (size_t)row->operation->input.shape.width + window->left + size / 2;
+    if (window->width != size || window->stride_x != stride || window->dilation != 1 ||
+        window->left > size / 2 || (width - 1) * stride + size > reach)
+        return 0;
+    size_t x = 0;
+    for (; x + LONG_SPAN <= width; x += LONG_SPAN) depthwise_span(row, x, LONG_SPAN, size, stride);
+    for (; x + SHORT_SPAN <= width; x += SHORT_SPAN)
+        depthwise_span(row, x, SHORT_SPAN, size, stride);
+    return x;
+}
+
+static void depthwise(const tn_convolve *operation, size_t output_row) {
+    const tn_image *input = &operation->input;
+    const tn_window *window = &operation->filter.window;
+    const tn_shape output = operation->output.shape;
+    const size_t top = output_row % output.height * window->stride_y - window->top;
+    size_t first = 0, end = window->height;
+    while (first < end && top + first * window->dilation >= input->shape.height) first++;
+    while (first < end && top + (end - 1) * window->dilation >= input->shape.height) end--;
+
+    const size_t line = input->shape.width * input->stride;
+    const size_t first_row = first < end ? top + first * window->dilation : 0;
+    const size_t padded = tn_round_up(output.channels, LANES);
+    const depthwise_row row = {
+        .operation = operation,
+        .first_pixel = output_row * output.width,
+        .rows = end - first,
+        .input = input->values + (output_row / output.height * input->shape.height + first_row) * line,
+        .weights = (const float *)operation->packed + first * window->width * padded,
+        .row_step = window->dilation * line,
+        .tap_step = padded,
+    };
+    size_t x = depthwise_spans(&row, 3, 1) + depthwise_spans(&row, 3, 2) +
+               depthwise_spans(&row, 5, 1) + depthwise_spans(&row, 5, 2);
+    for (; x < output.width; x++) depthwise_pixel(&row, x);
+}

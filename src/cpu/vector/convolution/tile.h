@@ -1,0 +1,109 @@
+/* A tile of sums in registers: adding products to it, and sending it to the output. */
+#ifndef TN_CPU_VECTOR_CONVOLUTION_TILE_H
+#define TN_CPU_VECTOR_CONVOLUTION_TILE_H
+
+#include "cpu/convolution/kernels.h"
+#include "cpu/vector/activation.h"
+
+/* Six pixels of a panel take three quarters of the registers. */
+enum {
+    PANEL_VECTORS = REGISTERS / 8,
+    PANEL = PANEL_VECTORS * LANES,
+    TILE_VECTORS = TN_STRIP_TILE * PANEL_VECTORS
+};
+
+/* These call `function(..., count)`, an inline one, with the count as a constant. */
+#define WITH_VECTORS(width, function, ...)                        \
+    switch (((width) + LANES - 1) / LANES) {                      \
+    case PANEL_VECTORS: function(__VA_ARGS__, PANEL_VECTORS); break; \
+    case 1: function(__VA_ARGS__, 1); break;                      \
+    default:                                                      \
+        if (PANEL_VECTORS > 2 && (width) <= 2 * LANES) function(__VA_ARGS__, 2); \
+        if (PANEL_VECTORS > 3 && (width) > 2 * LANES) function(__VA_ARGS__, 3); \
+    }
+#define WITH_PIXELS(pixels, function, ...)           \
+    switch (pixels) {                                \
+    case 1: function(__VA_ARGS__, 1); break;         \
+    case 2: function(__VA_ARGS__, 2); break;         \
+    case 3: function(__VA_ARGS__, 3); break;         \
+    case 4: function(__VA_ARGS__, 4); break;         \
+    case 5: function(__VA_ARGS__, 5); break;         \
+    default: function(__VA_ARGS__, TN_STRIP_TILE);   \
+    }
+
+TN_INLINE floats load_some(const float *values, size_t count) {
+    return count >= LANES ? f_load(values) : f_load_first(values, count, 0);
+}
+
+TN_INLINE floats load_bias(const tn_destination *to, size_t first) {
+    return to->bias ? load_some(to->bias + first, to->width - first) : f_set(0);
+}
+
+/* Adds to sums[pixel][vector] the products of one value of each pixel and one row of a panel. */
+TN_INLINE void add_products(floats *sums, size_t pixels, size_t vectors, const float *values,
+                            size_t pixel_step, const float *weights) {
+    floats row[PANEL_VECTORS];
+    TN_UNROLL
+    for (size_t v = 0; v < vectors; v++) row[v] = f_load(weights + v * LANES);
+    TN_UNROLL
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        floats value = f_set(values[pixel * pixel_step]);
+        TN_UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            sums[pixel * vectors + v] = f_fma(value, row[v], sums[pixel * vectors + v]);
+    }
+}
+
+TN_INLINE void finish_stored(const floats *sums, size_t pixels, tn_destination to,
+                             size_t first_pixel, tn_activation activation) {
+    for (size_t pixel = first_pixel; pixel < first_pixel + pixels; pixel++)
+        for (size_t first = 0; first < to.width; first += LANES) {
+            size_t count = to.width - first;
+            floats value = f_activate(*sums++, activation);
+            if (to.residual)
+                value = f_add(value,
+                              load_some(to.residual + pixel * to.residual_stride + first, count));
+            float *output = to.output + pixel * to.output_stride + first;
+            if (count >= LANES)
+                f_store(output, value);
+            else
+                f_store_first(output, count, value);
+        }
+}
+
+TN_OUT_OF_LINE void finish_from_memory(const floats *sums, size_t pixels, const tn_destination *to,
+                                       size_t first_pixel) {
+    WITH_ACTIVATION(to->activation, finish_stored, sums, pixels, *to, first_pixel)
+}
+
+/* The sums include the bias. Whole vectors with the two commonest activations stay in registers. */
+TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_destination *to,
+                      size_t first_pixel) {
+    const bool leaky = to->activation == TN_ACTIVATION_LEAKY;
+    if (to->width != vectors * LANES || !(leaky || to->activation == TN_ACTIVATION_NONE)) {
+        floats stored[TILE_VECTORS];
+        TN_UNROLL
+        for (size_t i = 0; i < pixels * vectors; i++) stored[i] = sums[i];
+        finish_from_memory(stored, pixels, to, first_pixel);
+        return;
+    }
+    if (leaky) {
+        TN_UNROLL
+        for (size_t i = 0; i < pixels * vectors; i++)
+            sums[i] = f_activate(sums[i], TN_ACTIVATION_LEAKY);
+    }
+    if (to->residual) {
+        const float *residual = to->residual + first_pixel * to->residual_stride;
+        TN_UNROLL
+        for (size_t i = 0; i < pixels * vectors; i++)
+            sums[i] = f_add(
+                sums[i], f_load(residual + i / vectors * to->residual_stride + i % vectors * LANES));
+    }
+    const size_t stride = to->output_stride;
+    float *output = to->output + first_pixel * stride;
+    TN_UNROLL
+    for (size_t i = 0; i < pixels * vectors; i++)
+        f_store(output + i / vectors * stride + i % vectors * LANES, sums[i]);
+}
+
+#endif
