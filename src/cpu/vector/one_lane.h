@@ -15,7 +15,7 @@ typedef float floats;
 #define f_set(x) ((float)(x))
 #define f_load(address) (*(address))
 #define f_store(address, x) ((void)(*(address) = (x)))
-#define f_load_first(address, count, rest) ((void)(count), *(address))
+#define f_load_first(address, count, rest) ((count) ? *(address) : (rest))
 #define f_store_first(address, count, x) ((void)(count), f_store(address, x))
 #define f_add(a, b) ((a) + (b))
 #define f_subtract(a, b) ((a) - (b))
