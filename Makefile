@@ -17,7 +17,7 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_ARGS) $(2)
 compile = cmake --build $(1) --parallel $(JOBS) $(2)
 run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all setup demo test test-models lint format sanitize fuzz bench venv clean
+.PHONY: all setup demo test test-models lint format sanitize fuzz bench bench-darknet venv clean
 .NOTPARALLEL:
 
 all:
@@ -45,9 +45,12 @@ test: venv
 test-models: venv all
 	$(PYTEST) tests/real
 
-bench: venv all
+bench: bench-darknet
 	$(call compile,$(BUILD),--target kernel_bench)
 	$(PYTHON) bench/run.py --build $(BUILD) $(BENCH_ARGS)
+
+bench-darknet: venv all
+	$(PYTHON) bench/darknet.py --build $(BUILD)
 
 lint: venv
 	@scripts/install-packages lint fuzz

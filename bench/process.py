@@ -6,11 +6,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from engine import Search, Setup
 
 Json = dict[str, Any]
+Kind = TypeVar("Kind", bound="Child")
 TUNING_PREFIXES = ("CT2_", "OMP_", "MKL_", "ONEDNN_", "DNNL_")
 
 
@@ -20,21 +21,22 @@ class Contender:
     environment: tuple[tuple[str, str], ...] = ()
 
 
-class Process:
-    def __init__(self, contender: Contender) -> None:
-        self.name = contender.setup.engine
+class Child:
+    """A script of this folder, which answers a JSON object a line."""
+
+    def __init__(self, name: str, script: str, argument: str, environment: dict[str, str]) -> None:
+        self.name = name
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(TUNING_PREFIXES)}
-        script = Path(__file__).with_name("child.py")
         self.child = subprocess.Popen(
-            [sys.executable, script, json.dumps(contender.setup._asdict())],
+            [sys.executable, Path(__file__).with_name(script), argument],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=inherited | dict(contender.environment),
+            env=inherited | environment,
         )
         self.opened = self.receive()
 
-    def __enter__(self) -> "Process":
+    def __enter__(self: Kind) -> Kind:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -52,6 +54,14 @@ class Process:
         assert self.child.stdin
         print(json.dumps(request), file=self.child.stdin, flush=True)
         return self.receive()
+
+
+class Process(Child):
+    def __init__(self, contender: Contender) -> None:
+        setup = contender.setup
+        super().__init__(
+            setup.engine, "child.py", json.dumps(setup._asdict()), dict(contender.environment)
+        )
 
     def translate(self, texts: list[str], search: Search) -> Json:
         """seconds, texts, tokens, and the process's peak_mb so far."""

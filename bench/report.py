@@ -7,7 +7,6 @@ from chart import chart
 from process import Json
 from targets import mean_ratio, ratios, targets
 
-START, END = "<!-- bench:start -->", "<!-- bench:end -->"
 ROLES = ("large", "small", "shape")
 ABOUT_TARGETS = (
     "On the large model unless another is named. Speed, opening, memory and token error are"
@@ -136,12 +135,18 @@ def markdown(results: Json) -> str:
     return "\n\n".join(parts)
 
 
+def rewrite_section(page: Path, name: str, body: str) -> None:
+    """Replaces what is between the page's two markers of that name."""
+    start, end = f"<!-- {name}:start -->", f"<!-- {name}:end -->"
+    before, opened, rest = page.read_text(encoding="utf-8").partition(start)
+    _, closed, after = rest.partition(end)
+    if not (opened and closed):
+        raise SystemExit(f"{page} needs the lines {start} and {end}")
+    page.write_text(f"{before}{start}\n{body}\n{end}{after}", encoding="utf-8")
+
+
 def publish(results: Json, page: Path) -> None:
     """Rewrites the page between its markers, and the chart beside it."""
-    before, opened, rest = page.read_text(encoding="utf-8").partition(START)
-    _, closed, after = rest.partition(END)
-    if not (opened and closed):
-        raise SystemExit(f"{page} needs the lines {START} and {END}")
     body = markdown(results)
     timed = [results[role] for role in ROLES if "speed" in results.get(role, {})]
     if timed:
@@ -150,4 +155,4 @@ def publish(results: Json, page: Path) -> None:
         rows = {model["name"]: model["speed"]["workloads"] for model in timed}
         picture.write_text(chart(rows, title.format(**results["run"])), encoding="utf-8")
         body = f"![Speed relative to CTranslate2]({picture.name})\n\n{body}"
-    page.write_text(f"{before}{START}\n{body}\n{END}{after}", encoding="utf-8")
+    rewrite_section(page, "bench", body)

@@ -37,7 +37,8 @@ static void depthwise_pixel(const tn_convolve *operation, size_t row, size_t x, 
     for (size_t i = 0; i < window->height; i++)
         for (size_t j = 0; j < window->width; j++) {
             /* Left of the image or above it, these wrap around to beyond it. */
-            size_t from_y = row % output.height * window->stride_y + i * window->dilation - window->top;
+            size_t from_y =
+                row % output.height * window->stride_y + i * window->dilation - window->top;
             size_t from_x = x * window->stride_x + j * window->dilation - window->left;
             if (from_y >= input->shape.height || from_x >= input->shape.width) continue;
             size_t from_row = row / output.height * input->shape.height + from_y;

@@ -27,7 +27,8 @@ bool tn_winograd_pays(const tn_cpu_stream *stream, const tn_convolve *operation)
            window->height == 3 && window->width == 3 && window->stride_y == 1 &&
            window->stride_x == 1 && window->dilation == 1 && filter->inputs >= FEWEST_INPUTS &&
            filter->outputs >= FEWEST_OUTPUTS &&
-           (tiles + COST_OF_WEIGHTS) * TN_WINOGRAD_POINTS < (size_t)output.height * output.width * 9;
+           (tiles + COST_OF_WEIGHTS) * TN_WINOGRAD_POINTS <
+               (size_t)output.height * output.width * 9;
 }
 
 typedef struct {

@@ -72,8 +72,9 @@ static double reference_sum(const tn_convolve *operation, size_t pixel, size_t o
             (long)(pixel % to.width * window->stride_x + tap % window->width * window->dilation) -
             (long)window->left;
         if (y < 0 || y >= from.height || x < 0 || x >= from.width) continue;
-        const float *values = operation->input.values + first_input +
-                              ((sample * from.height + y) * from.width + x) * operation->input.stride;
+        const float *values =
+            operation->input.values + first_input +
+            ((sample * from.height + y) * from.width + x) * operation->input.stride;
         for (size_t i = 0; i < inputs; i++)
             sum += (double)values[i] * operation->weights[(output * inputs + i) * taps + tap];
     }
@@ -114,8 +115,8 @@ static void check_values(rig *test, const tn_convolve *operation, tn_image befor
         size_t pixel = i / output.stride, channel = i % output.stride;
         double expected = before.values[i], tolerance = 0;
         if (channel < output.shape.channels) {
-            expected =
-                tn_activated((float)reference_sum(operation, pixel, channel), operation->activation);
+            expected = tn_activated((float)reference_sum(operation, pixel, channel),
+                                    operation->activation);
             if (residual.values) expected += residual.values[pixel * residual.stride + channel];
             tolerance = TOLERANCE;
         }
@@ -157,7 +158,8 @@ static void check(rig *test, tn_stream *lone_thread, example e) {
         alone.output = sample_of(before, sample);
         convolve(test, lone_thread, alone, e.residual);
     }
-    assert_memory_equal(before.values, operation.output.values, image_floats(before) * sizeof(float));
+    assert_memory_equal(before.values, operation.output.values,
+                        image_floats(before) * sizeof(float));
 }
 
 static uint32_t between(rig *test, uint32_t least, uint32_t most) {

@@ -109,7 +109,8 @@ static void depthwise(const tn_convolve *operation, size_t output_row) {
         .operation = operation,
         .first_pixel = output_row * output.width,
         .rows = end - first,
-        .input = input->values + (output_row / output.height * input->shape.height + first_row) * line,
+        .input =
+            input->values + (output_row / output.height * input->shape.height + first_row) * line,
         .weights = (const float *)operation->packed + first * window->width * padded,
         .row_step = window->dilation * line,
         .tap_step = padded,

@@ -1,7 +1,8 @@
 /* A strip of windows times one panel. */
 #include "cpu/vector/convolution/tile.h"
 
-TN_INLINE void multiply_tile(const tn_strip *strip, size_t first, const float *weights, const tn_destination *to, size_t vectors, size_t pixels) {
+TN_INLINE void multiply_tile(const tn_strip *strip, size_t first, const float *weights,
+                             const tn_destination *to, size_t vectors, size_t pixels) {
     floats sums[TILE_VECTORS];
     TN_UNROLL
     for (size_t v = 0; v < vectors; v++) {

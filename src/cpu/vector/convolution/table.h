@@ -3,8 +3,8 @@
 #include "cpu/vector/convolution/direct.h"
 #include "cpu/vector/convolution/winograd.h"
 
-#define CONVOLUTION_KERNELS                                                          \
-    {                                                                                \
+#define CONVOLUTION_KERNELS                                                           \
+    {                                                                                 \
         .lanes = LANES, .panel = PANEL, .multiply = multiply, .depthwise = depthwise, \
-        .winograd_input = winograd_input, .winograd_panel = winograd_panel,          \
+        .winograd_input = winograd_input, .winograd_panel = winograd_panel,           \
     }

@@ -13,22 +13,22 @@ enum {
 };
 
 /* These call `function(..., count)`, an inline one, with the count as a constant. */
-#define WITH_VECTORS(width, function, ...)                        \
-    switch (((width) + LANES - 1) / LANES) {                      \
-    case PANEL_VECTORS: function(__VA_ARGS__, PANEL_VECTORS); break; \
-    case 1: function(__VA_ARGS__, 1); break;                      \
-    default:                                                      \
+#define WITH_VECTORS(width, function, ...)                                       \
+    switch (((width) + LANES - 1) / LANES) {                                     \
+    case PANEL_VECTORS: function(__VA_ARGS__, PANEL_VECTORS); break;             \
+    case 1: function(__VA_ARGS__, 1); break;                                     \
+    default:                                                                     \
         if (PANEL_VECTORS > 2 && (width) <= 2 * LANES) function(__VA_ARGS__, 2); \
-        if (PANEL_VECTORS > 3 && (width) > 2 * LANES) function(__VA_ARGS__, 3); \
+        if (PANEL_VECTORS > 3 && (width) > 2 * LANES) function(__VA_ARGS__, 3);  \
     }
-#define WITH_PIXELS(pixels, function, ...)           \
-    switch (pixels) {                                \
-    case 1: function(__VA_ARGS__, 1); break;         \
-    case 2: function(__VA_ARGS__, 2); break;         \
-    case 3: function(__VA_ARGS__, 3); break;         \
-    case 4: function(__VA_ARGS__, 4); break;         \
-    case 5: function(__VA_ARGS__, 5); break;         \
-    default: function(__VA_ARGS__, TN_STRIP_TILE);   \
+#define WITH_PIXELS(pixels, function, ...)         \
+    switch (pixels) {                              \
+    case 1: function(__VA_ARGS__, 1); break;       \
+    case 2: function(__VA_ARGS__, 2); break;       \
+    case 3: function(__VA_ARGS__, 3); break;       \
+    case 4: function(__VA_ARGS__, 4); break;       \
+    case 5: function(__VA_ARGS__, 5); break;       \
+    default: function(__VA_ARGS__, TN_STRIP_TILE); \
     }
 
 TN_INLINE floats load_some(const float *values, size_t count) {
@@ -72,9 +72,8 @@ TN_INLINE void finish_stored(const floats *sums, size_t pixels, tn_destination t
 }
 
 TN_OUT_OF_LINE void finish_from_memory(const floats *sums, size_t pixels, const tn_destination *to,
-                                       size_t first_pixel) {
-    WITH_ACTIVATION(to->activation, finish_stored, sums, pixels, *to, first_pixel)
-}
+                                       size_t first_pixel){
+    WITH_ACTIVATION(to->activation, finish_stored, sums, pixels, *to, first_pixel)}
 
 /* The sums include the bias. Whole vectors with the two commonest activations stay in registers. */
 TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_destination *to,
@@ -96,8 +95,8 @@ TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_dest
         const float *residual = to->residual + first_pixel * to->residual_stride;
         TN_UNROLL
         for (size_t i = 0; i < pixels * vectors; i++)
-            sums[i] = f_add(
-                sums[i], f_load(residual + i / vectors * to->residual_stride + i % vectors * LANES));
+            sums[i] = f_add(sums[i], f_load(residual + i / vectors * to->residual_stride +
+                                            i % vectors * LANES));
     }
     const size_t stride = to->output_stride;
     float *output = to->output + first_pixel * stride;

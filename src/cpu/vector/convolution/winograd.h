@@ -39,7 +39,8 @@ TN_INLINE void transform_values(const floats d[SIDE], floats points[SIDE]) {
 }
 
 TN_INLINE void transform_taps(const floats g[3], floats points[SIDE]) {
-    floats close = plus_times(g[0], NEAR_SQUARED, g[2]), distant = plus_times(g[0], FAR_SQUARED, g[2]);
+    floats close = plus_times(g[0], NEAR_SQUARED, g[2]),
+           distant = plus_times(g[0], FAR_SQUARED, g[2]);
     points[0] = g[0];
     points[1] = plus_times(close, NEAR_POINT, g[1]);
     points[2] = minus_times(close, NEAR_POINT, g[1]);
@@ -162,13 +163,15 @@ typedef struct {
     size_t ahead_floats;
 } point_product;
 
-TN_INLINE void multiply_tiles(const point_product *product, size_t first, size_t vectors, size_t tiles) {
+TN_INLINE void multiply_tiles(const point_product *product, size_t first, size_t vectors,
+                              size_t tiles) {
     floats sums[TILE_VECTORS];
     float *products = product->products + first * PANEL;
     TN_UNROLL
     for (size_t i = 0; i < tiles * vectors; i++)
-        sums[i] = product->first_chunk ? f_set(0)
-                                       : f_load(products + i / vectors * PANEL + i % vectors * LANES);
+        sums[i] = product->first_chunk
+                      ? f_set(0)
+                      : f_load(products + i / vectors * PANEL + i % vectors * LANES);
     const size_t step = product->tile_step;
     const float *values = product->values + first * step, *end = values + product->depth;
     const float *weights = product->weights, *next = values + tiles * step;
@@ -265,8 +268,8 @@ static void winograd_panel(const tn_winograd_block *block, size_t first_output, 
                                   point / SIDE, weights);
             product.weights = weights + point % SIDE * weight_plane;
             product.products = scratch + point * product_plane;
-            product.ahead =
-                ahead + point / POINTS_A_TAP * tap_step + point % POINTS_A_TAP * product.ahead_floats;
+            product.ahead = ahead + point / POINTS_A_TAP * tap_step +
+                            point % POINTS_A_TAP * product.ahead_floats;
             multiply_point(&product, width);
             product.values += value_plane;
         }
