@@ -2,6 +2,7 @@
 #ifndef TN_TEXT_LANGUAGES_LANGUAGES_H
 #define TN_TEXT_LANGUAGES_LANGUAGES_H
 
+#include "base/spelling.h"
 #include "text/image.h"
 
 typedef struct {
@@ -25,10 +26,8 @@ tn_locale tn_locale_split(tn_bytes text);
 /* The same or a name, which this looks up. */
 tn_locale tn_locale_parse(tn_bytes text);
 
-/* These ignore the letter case, and take '-' for '_'. */
-bool tn_same_spelling(tn_bytes a, tn_bytes b);
+/* Compares as tn_same_spelling does. */
 bool tn_list_has(const char *list, char separator, tn_bytes item);
-size_t tn_edit_distance(tn_bytes a, tn_bytes b);
 
 /* Takes the next item off a list of codes or names. False if there is none. */
 bool tn_list_take(const char **list, char separator, tn_bytes *out_item);

@@ -3,7 +3,7 @@
 #include "text/languages/languages.h"
 #include "text/unicode.h"
 
-enum { MAX_TAG_BYTES = 32, MAX_COMPARED_BYTES = 40 };
+enum { MAX_TAG_BYTES = 32 };
 
 static bool is_lower(uint8_t byte) {
     return byte >= 'a' && byte <= 'z';
@@ -11,18 +11,6 @@ static bool is_lower(uint8_t byte) {
 
 static bool is_upper(uint8_t byte) {
     return byte >= 'A' && byte <= 'Z';
-}
-
-static uint8_t fold(uint8_t byte) {
-    return is_upper(byte) ? byte - 'A' + 'a' : byte == '-' ? '_' : byte;
-}
-
-bool tn_same_spelling(tn_bytes a, tn_bytes b) {
-    if (a.size != b.size) return false;
-    for (size_t i = 0; i < a.size; i++) {
-        if (fold(a.data[i]) != fold(b.data[i])) return false;
-    }
-    return true;
 }
 
 bool tn_list_take(const char **list, char separator, tn_bytes *out_item) {
@@ -40,28 +28,9 @@ bool tn_list_has(const char *list, char separator, tn_bytes item) {
     return false;
 }
 
-/* Insertions, deletions, changes and swaps of neighbours. */
-size_t tn_edit_distance(tn_bytes a, tn_bytes b) {
-    size_t rows = tn_min(a.size, MAX_COMPARED_BYTES), columns = tn_min(b.size, MAX_COMPARED_BYTES);
-    uint8_t cost[MAX_COMPARED_BYTES + 1][MAX_COMPARED_BYTES + 1] = {{0}};
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            size_t best = i + j;
-            if (i > 0 && j > 0)
-                best = tn_min(tn_min(cost[i - 1][j], cost[i][j - 1]) + 1,
-                              cost[i - 1][j - 1] + (fold(a.data[i - 1]) != fold(b.data[j - 1])));
-            if (i > 1 && j > 1 && fold(a.data[i - 1]) == fold(b.data[j - 2]) &&
-                fold(a.data[i - 2]) == fold(b.data[j - 1]))
-                best = tn_min(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = (uint8_t)best;
-        }
-    }
-    return cost[rows][columns];
-}
-
 static tn_bytes take_subtag(tn_bytes *text) {
     size_t size = 0;
-    while (size < text->size && fold(text->data[size]) != '_') size++;
+    while (size < text->size && tn_fold(text->data[size]) != '_') size++;
     tn_bytes subtag = tn_slice(*text, 0, size);
     *text = tn_after(*text, tn_min(size + 1, text->size));
     return subtag;
