@@ -135,4 +135,15 @@ typedef struct {
 tenure_status tn_blueprint_create(tn_scope *scope, const tn_blueprint_order *order,
                                   const tn_blueprint **out_blueprint, tenure_error *error);
 
+/* How far a cfg gets. */
+typedef struct {
+    bool valid;
+    uint32_t layers; /* before the fault */
+    uint64_t stored_bytes;
+} tn_blueprint_trial;
+
+/* Warns of nothing, leaves nothing in the scope, and fails only for want of memory. */
+tenure_status tn_blueprint_try(tn_scope *scope, const tn_blueprint_order *order,
+                               tn_blueprint_trial *out_trial, tenure_error *error);
+
 #endif

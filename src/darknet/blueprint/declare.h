@@ -12,13 +12,16 @@ typedef struct {
     bool training;
     tn_shape network_input;
     tn_regimen *regimen;
-    const tn_layer *layers; /* those before this one are complete */
-    tn_layer *layer;        /* has its type, section, index and input */
+    const tn_layer *layers;         /* those before this one are complete */
+    tn_layer *layer;                /* has its type, section, index and input */
+    const tn_layer_type *next_type; /* of the layer after it, or NULL */
     struct tn_declaration_state *state;
 } tn_declaration;
 
 /* A fault at that key's line, or at the section's if `key` is NULL or absent. */
 void tn_reject(tn_declaration *declaration, const char *key, const char *format, ...) TN_PRINTF(3);
+/* The same as a warning. */
+void tn_warn(tn_declaration *declaration, const char *key, const char *format, ...) TN_PRINTF(3);
 /* Keeps a failure that has already been described in `error`. False if it is one. */
 bool tn_declaration_keep(tn_declaration *declaration, tenure_status status);
 bool tn_declaration_failed(const tn_declaration *declaration);
@@ -39,13 +42,24 @@ size_t tn_option_choice(tn_declaration *declaration, const char *key, const char
 
 /* Each takes keys separated by spaces. These change nothing, in Darknet either: */
 void tn_options_ignore(tn_declaration *declaration, const char *keys);
-/* These Tenure does not do, so any value but 0 is a fault: */
+/* These Tenure does not do, so any value is a fault but 0, or for "key=1", that number: */
 void tn_options_refuse(tn_declaration *declaration, const char *keys);
 /* These change only training. They are a fault in a network that will be trained: */
 void tn_options_refuse_training(tn_declaration *declaration, const char *keys);
 
-/* Sets the parameter's layer and offset, and returns its index. Declare them in the file's order.
- */
+/* Each sets its layer and returns its index. Declare parameters in the file's order. */
 uint32_t tn_declare_parameter(tn_declaration *declaration, tn_parameter parameter);
+uint32_t tn_declare_unit(tn_declaration *declaration, tn_unit unit);
+
+/* One sample. A dimension that is too large stays so, and fails the layer. */
+static inline tn_shape tn_sample_shape(uint64_t height, uint64_t width, uint64_t channels) {
+    return (tn_shape){1, (uint32_t)(height < UINT32_MAX ? height : UINT32_MAX),
+                      (uint32_t)(width < UINT32_MAX ? width : UINT32_MAX),
+                      (uint32_t)(channels < UINT32_MAX ? channels : UINT32_MAX)};
+}
+
+/* For messages: width, height and channels, as Darknet prints them. */
+#define TN_SHAPE_FORMAT "%ux%ux%u"
+#define TN_SHAPE_ARGUMENTS(shape) (shape).width, (shape).height, (shape).channels
 
 #endif

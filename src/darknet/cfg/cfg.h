@@ -41,6 +41,9 @@ const tn_entry *tn_section_find(const tn_section *section, const char *key);
 tenure_status tn_text_read(tn_scope *scope, const char *path, size_t most_bytes, tn_bytes *out_text,
                            tenure_error *error);
 
+/* Less the blanks around it, no-break spaces among them. */
+tn_bytes tn_text_trim(tn_bytes text);
+
 /* Start with {.rest = text}. */
 typedef struct {
     tn_bytes rest;

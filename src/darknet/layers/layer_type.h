@@ -53,7 +53,7 @@ typedef struct {
 struct tn_layer_type {
     tenure_layer_type id;
     const char *sections[2]; /* its name, and perhaps an alias, in lower case */
-    tenure_fork only_in;     /* or TENURE_FORK_INFER, for both */
+    tenure_fork only_in;     /* or TENURE_FORK_INFER, for both. It runs in either */
     size_t settings_size;
 
     /* Reads its options into `settings`, which are zeros; declares its parameters; and sets its
@@ -72,5 +72,7 @@ struct tn_layer_type {
 
 /* In the order of their ids; NULL past the last. */
 const tn_layer_type *tn_layer_type_at(size_t index);
+/* NULL if no type has that section. */
+const tn_layer_type *tn_layer_type_named(const char *section);
 
 #endif

@@ -16,6 +16,9 @@ typedef struct {
 tenure_status tn_weights_open(tn_scope *scope, const char *path, tn_weights_file *out_weights,
                               tenure_error *error);
 
+/* Where the arrays start, as that fork reads the header. */
+uint64_t tn_weights_start(const tn_weights_file *weights, tenure_fork fork);
+
 /* Sets order->fork, if it is TENURE_FORK_INFER. `weights` may be NULL. It leaves nothing in the
  * scope, and fails only for want of memory: a faulty cfg is for the blueprint to report. */
 tenure_status tn_infer_fork(tn_scope *scope, tn_blueprint_order *order,
@@ -38,10 +41,11 @@ tenure_status tn_weights_match(const tn_weights_file *weights, const tn_blueprin
 /* Gives a parameter in its plain order, or its initial values if the file lacks it or reader->file
  * is NULL. Those depend on the seed and the parameter alone. A value that is not finite, or a
  * negative variance, is an error. `scope` is for a transposition, and is left as it was. */
-tenure_status tn_weights_read(tn_scope *scope, const tn_weights_reader *reader, uint32_t parameter,
+tenure_status tn_weights_read(tn_scope *scope, const tn_weights_reader *reader, uint32_t index,
                               uint64_t seed, float *values, tenure_error *error);
 
-/* Write the header, then each parameter in order; one that is not stored writes nothing. */
+/* Write the header, then each parameter in order. As in Darknet, those that `dontload` kept from
+ * being read are written too, so that what they learnt is not lost. */
 tenure_status tn_weights_write_header(tn_draft *draft, tenure_fork fork, uint64_t seen,
                                       tenure_error *error);
 tenure_status tn_weights_write(tn_draft *draft, const tn_parameter *parameter, const float *values,

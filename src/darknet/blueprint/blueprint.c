@@ -1,0 +1,196 @@
+/* Walks a cfg's sections, has each layer declare itself, and checks what it declared. */
+#include "base/spelling.h"
+#include "darknet/blueprint/state.h"
+#include "darknet/layers/layer_type.h"
+
+static bool is_net(const tn_section *section) {
+    return strcmp(section->name, "net") == 0 || strcmp(section->name, "network") == 0;
+}
+
+static void start_section(tn_declaration *declaration, const tn_section *section) {
+    declaration->state->section = section;
+    declaration->state->asked_count = 0;
+}
+
+static void reject_section(tn_declaration *declaration, const tn_section *section) {
+    static const char *const unsupported[] = {"conv_lstm",    "history", "implicit", "implicit_add",
+                                              "implicit_mul", "empty",   "silence"};
+    for (size_t i = 0; i < TN_COUNT(unsupported); i++) {
+        if (strcmp(section->name, unsupported[i]) == 0)
+            tn_reject_as(declaration, TENURE_ERROR_UNSUPPORTED, NULL,
+                         "Tenure does not support AlexeyAB's [%s]", section->name);
+    }
+    if (is_net(section))
+        tn_reject(declaration, NULL, "[%s] may only be the first section", section->name);
+
+    tn_nearest nearest = {.word = tn_bytes_of(section->name)};
+    const tn_layer_type *type;
+    for (size_t i = 0; (type = tn_layer_type_at(i)); i++) {
+        for (size_t j = 0; j < TN_COUNT(type->sections) && type->sections[j]; j++)
+            tn_nearest_consider(&nearest, tn_bytes_of(type->sections[j]));
+    }
+    tn_reject(declaration, NULL,
+              tn_nearest_is_close(&nearest) ? "unknown section [%.120s]; did you mean [%.*s]?"
+                                            : "unknown section [%.120s]; the nearest is [%.*s]",
+              section->name, TN_QUOTE(nearest.name));
+}
+
+static void read_loading(tn_declaration *declaration) {
+    tn_declaration_state *state = declaration->state;
+    state->stores_nothing = tn_option_flag(declaration, "dontload", false);
+    state->stores_no_statistics = tn_option_flag(declaration, "dontloadscales", false);
+    const char *key = state->stores_nothing         ? "dontload"
+                      : state->stores_no_statistics ? "dontloadscales"
+                                                    : NULL;
+    if (key && declaration->training)
+        tn_warn(declaration, key, "remove %s before opening the weights that this saves", key);
+    else if (state->stores_nothing)
+        tn_warn(declaration, key, "dontload leaves this layer's weights untrained");
+    tn_options_refuse(declaration, "numload");
+    tn_options_refuse_training(declaration, "dontsave");
+}
+
+static void read_learning(tn_declaration *declaration, tn_layer *layer) {
+    int64_t stop = tn_option_integer(declaration, "stopbackward", 0, 0, INT32_MAX);
+    layer->stop_backward = stop > 0;
+    if (stop > 1 && declaration->training)
+        tn_warn(declaration, "stopbackward",
+                "as in Darknet on a CPU, stopbackward holds for the whole training, not only "
+                "until iteration %u",
+                (uint32_t)stop);
+    layer->only_forward = tn_option_flag(declaration, "onlyforward", false);
+    layer->rate = (float)tn_option_number(declaration, "learning_rate", 1);
+    if (layer->rate < 0)
+        tn_reject(declaration, "learning_rate", "learning_rate should be 0 or more");
+    if (tn_option_flag(declaration, "dont_update", false)) layer->rate = 0;
+    tn_options_refuse_training(declaration, "burnin_update clip smooth train_only_bn");
+    tn_options_ignore(declaration, "stream wait_stream");
+}
+
+static void check_type(tn_declaration *declaration, const tn_layer_type *type) {
+    const char *missing = !type->declare                                       ? "declare"
+                          : !type->forward                                     ? "forward"
+                          : type->needs != TN_NEEDS_NOTHING && !type->backward ? "backward"
+                                                                               : NULL;
+    if (missing)
+        tn_reject_as(declaration, TENURE_ERROR_UNSUPPORTED, NULL, "its type has no %s function",
+                     missing);
+}
+
+static void declare_layer(tn_declaration *declaration, tn_layer *layer) {
+    declaration->layer = layer;
+    start_section(declaration, layer->section);
+    if (!layer->type) {
+        reject_section(declaration, layer->section);
+        return;
+    }
+    check_type(declaration, layer->type);
+    read_loading(declaration);
+    read_learning(declaration, layer);
+    if (tn_declaration_failed(declaration)) return;
+
+    void *settings = tn_allocate(declaration->scope, "settings", 1, layer->type->settings_size,
+                                 declaration->error);
+    if (!tn_declaration_keep(declaration, settings ? TENURE_OK : TENURE_ERROR_MEMORY)) return;
+    layer->settings = settings;
+    layer->type->declare(declaration, settings);
+    tn_check_shape(declaration, layer->output, "output");
+    tn_warn_of_unread(declaration);
+}
+
+/* After a fault, the count is of the layers before it. */
+static void declare_layers(tn_declaration *declaration, tn_blueprint *blueprint, tn_layer *layers) {
+    const tn_section *sections = blueprint->cfg->sections + 1;
+    uint32_t count = (uint32_t)blueprint->cfg->section_count - 1;
+    blueprint->output_layer = TN_NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        tn_shape input = i > 0 ? layers[i - 1].output : blueprint->input;
+        layers[i] = (tn_layer){.type = tn_layer_type_named(sections[i].name),
+                               .section = &sections[i],
+                               .index = i,
+                               .input = input,
+                               .output = input};
+        declaration->next_type = i + 1 < count ? tn_layer_type_named(sections[i + 1].name) : NULL;
+        declare_layer(declaration, &layers[i]);
+        if (tn_declaration_failed(declaration) || !layers[i].type) return;
+        if (layers[i].type->id != TENURE_LAYER_COST) blueprint->output_layer = i;
+        if (layers[i].classes > blueprint->classes) blueprint->classes = layers[i].classes;
+        blueprint->layer_count++;
+    }
+    if (blueprint->output_layer == TN_NONE)
+        tn_reject(declaration, NULL, "the network has no layer to give an output");
+}
+
+static tenure_status check_outline(const tn_cfg *cfg, tenure_error *error) {
+    if (cfg->section_count == 0)
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "%s: it has no sections; a cfg starts with [net]", cfg->path);
+    if (!is_net(&cfg->sections[0]))
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "%s:%u: the first section should be [net], not [%.120s]", cfg->path,
+                       cfg->sections[0].line, cfg->sections[0].name);
+    if (cfg->section_count - 1 > TN_MAX_LAYERS)
+        return tn_fail(error, TENURE_ERROR_TOO_LONG, "%s:%u: a network may have at most %d layers",
+                       cfg->path, cfg->sections[TN_MAX_LAYERS + 1].line, TN_MAX_LAYERS);
+    return TENURE_OK;
+}
+
+static tenure_status declare_network(tn_scope *scope, const tn_blueprint_order *order,
+                                     tn_blueprint *blueprint, tenure_error *error) {
+    TN_TRY(check_outline(order->cfg, error));
+    tn_layer *layers;
+    TN_NEW(layers, scope, "layers", order->cfg->section_count - 1, error);
+    blueprint->cfg = order->cfg;
+    blueprint->fork = order->fork == TENURE_FORK_INFER ? TENURE_FORK_ALEXEYAB : order->fork;
+    blueprint->layers = layers;
+
+    tenure_error latest = {0};
+    tn_declaration_state state = {.order = order,
+                                  .parameters = {.scope = scope, .name = "parameters"},
+                                  .units = {.scope = scope, .name = "units"}};
+    tn_declaration declaration = {.scope = scope,
+                                  .error = &latest,
+                                  .fork = blueprint->fork,
+                                  .training = order->training,
+                                  .regimen = &blueprint->regimen,
+                                  .layers = layers,
+                                  .state = &state};
+    start_section(&declaration, &order->cfg->sections[0]);
+    tn_declare_net(&declaration, blueprint);
+    tn_warn_of_unread(&declaration);
+    declaration.network_input = blueprint->input;
+    if (state.status == TENURE_OK) declare_layers(&declaration, blueprint, layers);
+    if (state.status != TENURE_OK) return tn_fail(error, state.status, "%s", state.fault.message);
+
+    blueprint->parameters = TN_ITEMS(state.parameters, tn_parameter);
+    blueprint->parameter_count = (uint32_t)TN_ITEM_COUNT(state.parameters, tn_parameter);
+    blueprint->units = TN_ITEMS(state.units, tn_unit);
+    blueprint->unit_count = (uint32_t)TN_ITEM_COUNT(state.units, tn_unit);
+    blueprint->stored_bytes = state.stored_bytes;
+    return TENURE_OK;
+}
+
+tenure_status tn_blueprint_create(tn_scope *scope, const tn_blueprint_order *order,
+                                  const tn_blueprint **out_blueprint, tenure_error *error) {
+    tn_blueprint *blueprint;
+    TN_NEW(blueprint, scope, "blueprint", 1, error);
+    TN_TRY(declare_network(scope, order, blueprint, error));
+    *out_blueprint = blueprint;
+    return TENURE_OK;
+}
+
+tenure_status tn_blueprint_try(tn_scope *scope, const tn_blueprint_order *order,
+                               tn_blueprint_trial *out_trial, tenure_error *error) {
+    tn_scope *trial;
+    TN_TRY(tn_scope_create(scope, "trial", &trial, error));
+    tn_blueprint_order quiet = *order;
+    quiet.warn = NULL;
+    tn_blueprint blueprint = {0};
+    tenure_error fault;
+    tenure_status status = declare_network(trial, &quiet, &blueprint, &fault);
+    tn_scope_destroy(&trial);
+    if (status == TENURE_ERROR_MEMORY) return tn_fail(error, status, "%s", fault.message);
+    *out_trial =
+        (tn_blueprint_trial){status == TENURE_OK, blueprint.layer_count, blueprint.stored_bytes};
+    return TENURE_OK;
+}
