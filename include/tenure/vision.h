@@ -28,7 +28,8 @@ typedef struct tenure_pixels {
 /* A decoded file. Immutable, so any number of threads may use it. */
 typedef struct tenure_picture tenure_picture;
 
-/* Reads a JPEG, PNG or BMP file of at most 2^28 pixels. */
+/* Reads a JPEG, PNG or BMP file of at most 2^28 pixels, as RGB or grey. A JPEG is turned upright,
+ * as its Exif data says. */
 TENURE_API tenure_status tenure_picture_open(tenure_runtime *runtime, const char *path,
                                              tenure_picture **out_picture, tenure_error *error);
 
@@ -77,7 +78,8 @@ typedef struct tenure_finding {
 
 /* Both take any number of pictures, a batch at a time. The findings are in the order of the
  * pictures, and best first within each. They are the network's, and last until it next detects,
- * classifies, trains or validates, or is destroyed. */
+ * classifies, trains or validates, or is destroyed. Of a tree of classes, classify ranks the
+ * leaves, by their absolute probabilities. */
 TENURE_API tenure_status tenure_network_detect(tenure_network *network,
                                                const tenure_pixels *pictures, size_t count,
                                                const tenure_detect_options *options,

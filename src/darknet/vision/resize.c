@@ -1,0 +1,131 @@
+/* Bringing a picture to the network's size. For each row, the four pixels around each point are
+ * gathered into plain arrays, which one loop that the compiler can vectorise then blends. */
+#include "base/size.h"
+#include "darknet/vision/vision.h"
+
+enum { STRIP = 256, MAX_CHANNELS = 3 };
+
+/* A point between two of the picture's rows or columns. */
+typedef struct {
+    size_t first, second;
+    float weight; /* of the second */
+} tap;
+
+/* Some neighbouring columns of the sample. */
+typedef struct {
+    size_t columns;
+    size_t left[STRIP], right[STRIP]; /* bytes into a row of the picture */
+    float weights[STRIP * MAX_CHANNELS];
+} strip;
+
+/* One row of the picture at a strip's columns. A pixel is stored as four bytes, hence the spare. */
+typedef struct {
+    size_t row;
+    uint8_t left[STRIP * MAX_CHANNELS + 4], right[STRIP * MAX_CHANNELS + 4];
+} gathered;
+
+size_t tn_pixel_bytes(tenure_pixel_format format) {
+    if (format == TENURE_PIXELS_GREY) return 1;
+    return format == TENURE_PIXELS_RGB || format == TENURE_PIXELS_BGR ? 3 : 4;
+}
+
+tn_fit tn_fit_of(const tenure_pixels *picture, tn_shape input, tenure_resize resize) {
+    tn_fit fit = {input.width, input.height};
+    if (resize == TENURE_RESIZE_STRETCH) return fit;
+    int64_t width = picture->width, height = picture->height;
+    bool is_wider = width * input.height > height * input.width;
+    if (is_wider == (resize == TENURE_RESIZE_LETTERBOX))
+        fit.height = height * input.width / width;
+    else
+        fit.width = width * input.height / height;
+    return (tn_fit){fit.width ? fit.width : 1, fit.height ? fit.height : 1};
+}
+
+/* The corners are aligned: the first and last points are the first and last pixels. */
+static tap tap_at(int64_t index, int64_t points, uint32_t pixels) {
+    double position = points > 1 ? (double)index * (pixels - 1) / (double)(points - 1) : 0;
+    size_t first = tn_min((size_t)position, pixels - 1);
+    return (tap){first, tn_min(first + 1, pixels - 1), (float)(position - (double)first)};
+}
+
+/* Red, green and blue, from the lowest byte up. */
+static inline uint32_t load_rgb(const uint8_t *pixel, tenure_pixel_format format) {
+    if (format == TENURE_PIXELS_GREY) return pixel[0] * 0x010101u;
+    uint16_t low;
+    memcpy(&low, pixel, sizeof low);
+    if (format == TENURE_PIXELS_RGB) return low | (uint32_t)pixel[2] << 16;
+    return pixel[2] | (low & 0xFF00u) | (low & 0xFFu) << 16;
+}
+
+static inline void gather_as(const uint8_t *row, const strip *at, tenure_pixel_format format,
+                             gathered *out) {
+    for (size_t i = 0, columns = at->columns; i < columns; i++) {
+        uint32_t left = load_rgb(row + at->left[i], format);
+        uint32_t right = load_rgb(row + at->right[i], format);
+        memcpy(out->left + 3 * i, &left, sizeof left);
+        memcpy(out->right + 3 * i, &right, sizeof right);
+    }
+}
+
+/* With the weights of Darknet's decoder. */
+static uint8_t luminance(const uint8_t rgb[3]) {
+    return (uint8_t)((77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) >> 8);
+}
+
+static void gather(const tenure_pixels *picture, size_t y, const strip *at, size_t channels,
+                   gathered *out) {
+    if (out->row == y) return;
+    out->row = y;
+    size_t stride = tn_max(picture->stride, picture->width * tn_pixel_bytes(picture->format));
+    const uint8_t *row = picture->data + y * stride;
+    if (picture->format == TENURE_PIXELS_GREY)
+        gather_as(row, at, TENURE_PIXELS_GREY, out);
+    else if (picture->format == TENURE_PIXELS_BGR || picture->format == TENURE_PIXELS_BGRA)
+        gather_as(row, at, TENURE_PIXELS_BGR, out);
+    else
+        gather_as(row, at, TENURE_PIXELS_RGB, out);
+    for (size_t i = 0; channels == 1 && i < at->columns; i++) {
+        out->left[i] = luminance(out->left + 3 * i);
+        out->right[i] = luminance(out->right + 3 * i);
+    }
+}
+
+static void blend(const gathered *upper, const gathered *lower, const float *across, float down,
+                  size_t count, float *restrict out) {
+    for (size_t i = 0; i < count; i++) {
+        float top = upper->left[i] + across[i] * (float)(upper->right[i] - upper->left[i]);
+        float bottom = lower->left[i] + across[i] * (float)(lower->right[i] - lower->left[i]);
+        out[i] = (top + down * (bottom - top)) * (1.0f / 255);
+    }
+}
+
+void tn_fill_sample(const tenure_pixels *picture, tn_fit fit, tn_shape input, float *sample) {
+    size_t channels = input.channels, pixel_bytes = tn_pixel_bytes(picture->format);
+    int64_t left = (input.width - fit.width) / 2, top = (input.height - fit.height) / 2;
+    int64_t first_x = left > 0 ? left : 0, first_y = top > 0 ? top : 0;
+    int64_t end_x = fit.width < input.width ? left + fit.width : input.width;
+    int64_t end_y = fit.height < input.height ? top + fit.height : input.height;
+    if (fit.width < input.width || fit.height < input.height)
+        for (size_t i = 0; i < channels * input.width * input.height; i++) sample[i] = 0.5f;
+
+    strip at;
+    gathered rows[2]; /* the last even row and the last odd one */
+    for (int64_t x = first_x; x < end_x; x += STRIP) {
+        at.columns = tn_min((size_t)(end_x - x), STRIP);
+        for (size_t i = 0; i < at.columns; i++) {
+            tap column = tap_at(x + (int64_t)i - left, fit.width, picture->width);
+            at.left[i] = column.first * pixel_bytes;
+            at.right[i] = column.second * pixel_bytes;
+            for (size_t c = 0; c < channels; c++) at.weights[i * channels + c] = column.weight;
+        }
+        rows[0].row = rows[1].row = SIZE_MAX;
+        for (int64_t y = first_y; y < end_y; y++) {
+            tap row = tap_at(y - top, fit.height, picture->height);
+            gathered *upper = &rows[row.first % 2], *lower = &rows[row.second % 2];
+            gather(picture, row.first, &at, channels, upper);
+            gather(picture, row.second, &at, channels, lower);
+            blend(upper, lower, at.weights, row.weight, at.columns * channels,
+                  sample + (size_t)(y * input.width + x) * channels);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+# stb_image's hooks take no context, so they could reach a scope only through a thread-local. This
+# writes a copy of the system's header whose functions all pass `decoder` along, for decoder.c.
+function(add_stb_image)
+  set(original ${STB_INCLUDE_DIR}/stb_image.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} text)
+  string(REGEX REPLACE "(stbi_[A-Za-z0-9_]+|load_jpeg_image) *\\(" "\\1(decoder, " text "${text}")
+  # The JPEG kernels are called through pointers, and allocate nothing.
+  string(REGEX REPLACE "(stbi__(idct|resample|YCbCr|clamp)[A-Za-z0-9_]*\\()decoder, " "\\1"
+         text "${text}")
+  string(REGEX REPLACE "(\n *(stbi_inline +)?(static|STBIDEF)[^(=\n]*\\()decoder, "
+         "\\1tn_decoder *decoder, " text "${text}")
+  string(REGEX REPLACE "decoder, (void)?\\)" "decoder)" text "${text}")
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(WRITE ${folder}/draft "${text}")
+  configure_file(${folder}/draft ${folder}/stb_image_with_decoder.h COPYONLY)
+  target_include_directories(tn_darknet SYSTEM PRIVATE ${folder})
+  # Damaged JPEGs overflow its integer sums, which must then only spoil the picture.
+  set_source_files_properties(darknet/vision/decoder.c PROPERTIES COMPILE_OPTIONS -fwrapv)
+endfunction()
+add_stb_image()
