@@ -10,6 +10,7 @@ add_executable(tenure ${sources} hub/cache.c hub/hub.c)
 set_target_properties(tenure PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(tenure PRIVATE ${TENURE_WARNINGS})
 target_include_directories(tenure PRIVATE .)
+target_include_directories(tenure SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(tenure PRIVATE tenure_static ${JANSSON_ARCHIVE} m)
 
 # libcurl is not linked: hub/http.c loads it when there is something to download.

@@ -4,6 +4,7 @@
 #include "signals.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -21,7 +22,7 @@ static int show_progress(void *activity, uint64_t done, uint64_t total) {
     return signals_are_pending();
 }
 
-static bool create_runtime(engine *opened, const option_value *options, tenure_error *error) {
+bool runtime_open(const option_value *options, tenure_runtime **out_runtime, tenure_error *error) {
     tenure_runtime_options wanted = {
         .size = sizeof wanted,
         .log = options[OPTION_VERBOSE].given ? log_everything : log_warnings,
@@ -30,7 +31,24 @@ static bool create_runtime(engine *opened, const option_value *options, tenure_e
         .threads = (uint32_t)options[OPTION_THREADS].whole,
         .profile = options[OPTION_PROFILE].given,
     };
-    return tenure_runtime_create(&wanted, &opened->runtime, error) == TENURE_OK;
+    return tenure_runtime_create(&wanted, out_runtime, error) == TENURE_OK;
+}
+
+static void add_time(void *total, const tenure_profile_entry *entry) {
+    *(uint64_t *)total += entry->nanoseconds;
+}
+
+static void print_operation(void *total, const tenure_profile_entry *entry) {
+    if (!entry->nanoseconds) return;
+    fprintf(stderr, "%-24s %10" PRIu64 " %12.2f %6.1f%%\n", entry->operation, entry->calls,
+            entry->nanoseconds * 1e-6, 100.0 * entry->nanoseconds / *(uint64_t *)total);
+}
+
+bool runtime_print_profile(tenure_runtime *runtime, tenure_error *error) {
+    uint64_t total = 0;
+    fprintf(stderr, "%-24s %10s %12s %7s\n", "operation", "calls", "ms", "share");
+    return tenure_runtime_profile(runtime, add_time, &total, error) == TENURE_OK &&
+           tenure_runtime_profile(runtime, print_operation, &total, error) == TENURE_OK;
 }
 
 static tenure_model_options model_options(const option_value *options, const char *activity) {
@@ -85,7 +103,7 @@ bool engine_model_operand(const arguments *given, const char **out_name, tenure_
 
 bool engine_open(engine *opened, const arguments *given, const char *name, bool need_weights,
                  tenure_error *error) {
-    if (!create_runtime(opened, given->options, error) ||
+    if (!runtime_open(given->options, &opened->runtime, error) ||
         !locate(opened, given->options, name, need_weights, error))
         return false;
     tenure_model_options wanted = model_options(given->options, "Packing the weights");
@@ -100,7 +118,7 @@ bool engine_open(engine *opened, const arguments *given, const char *name, bool 
 
 bool engine_convert(const arguments *given, const char *name, tenure_error *error) {
     engine opened = {0};
-    bool ok = create_runtime(&opened, given->options, error) &&
+    bool ok = runtime_open(given->options, &opened.runtime, error) &&
               locate(&opened, given->options, name, true, error);
     if (ok) {
         tenure_model_options wanted = model_options(given->options, "Converting");

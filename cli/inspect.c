@@ -1,4 +1,5 @@
 #include "engine.h"
+#include "inspect_network.h"
 #include "output.h"
 
 static void set_count(json_t *object, const char *key, uint64_t count) {
@@ -50,11 +51,10 @@ static bool describe_model(const engine *opened, json_t *object, tenure_error *e
 }
 
 static void add_buffer(void *buffers, const tenure_memory_entry *entry) {
-    static const char *const kinds[] = {"host", "mapped", "pinned", "device"};
     json_t *object = json_object();
     set_text(object, "owner", entry->owner);
     set_text(object, "name", entry->name);
-    set_text(object, "kind", kinds[entry->kind]);
+    set_text(object, "kind", memory_kind_names[entry->kind]);
     set_count(object, "bytes", entry->bytes);
     json_array_append_new(buffers, object);
 }
@@ -93,6 +93,9 @@ static void print_fields(json_t *object, int indent) {
 }
 
 static bool run(const arguments *given, tenure_error *error) {
+    if (is_about_a_network(given)) return inspect_network(given, error);
+    if (given->operand_count > 1)
+        return fail_usage(error, "unexpected argument '%s': give one model", given->operands[1]);
     bool with_memory = given->options[OPTION_MEMORY].given;
     const char *name;
     engine opened = {0};
@@ -116,12 +119,15 @@ static bool run(const arguments *given, tenure_error *error) {
 
 const command inspect_command = {
     .name = "inspect",
-    .summary = "Describe a model and its generation defaults",
-    .usage = "MODEL [--memory] [--json]",
+    .summary = "Describe a translation model or a Darknet network",
+    .usage = "MODEL | CFG [WEIGHTS] [--memory] [--json]",
     .examples = "  tenure inspect google-t5/t5-small\n"
-                "  tenure inspect t5-small.tenure --memory --json\n",
-    .groups = {{"Options", {OPTION_MODEL, OPTION_JSON, OPTION_MEMORY, OPTION_VERBOSE}},
-               {"With --memory", {OPTION_PRECISION, OPTION_FAST, OPTION_KERNELS, OPTION_NO_CACHE}}},
-    .one_operand = "give one model",
+                "  tenure inspect t5-small.tenure --memory --json\n"
+                "  tenure inspect yolov4-tiny.cfg --size 608x352 --memory\n",
+    .groups = {{"Options", {OPTION_JSON, OPTION_MEMORY, OPTION_KERNELS, OPTION_VERBOSE}},
+               {"For a model", {OPTION_MODEL, OPTION_PRECISION, OPTION_FAST, OPTION_NO_CACHE}},
+               {"For a cfg", {OPTION_FORK, OPTION_SIZE, OPTION_PICTURE_BATCH, OPTION_TRAINABLE}}},
+    .one_operand = "give one model, or a cfg and its weights",
+    .more_operands = 1,
     .run = run,
 };

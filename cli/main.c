@@ -9,11 +9,13 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&translate_command, &tokenize_command, &convert_command,
-                                          &inspect_command};
+static const command *const commands[] = {
+    &translate_command, &tokenize_command, &convert_command, &inspect_command,
+    &detect_command,    &classify_command, &forward_command,
+};
 
 static void print_overview(FILE *to) {
-    fputs("Tenure translates text offline, with neural models.\n\n"
+    fputs("Tenure translates text offline, and runs and trains Darknet networks.\n\n"
           "Usage: tenure COMMAND [OPTIONS]\n\nCommands:\n",
           to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -21,6 +23,7 @@ static void print_overview(FILE *to) {
     fputs("\nExamples:\n"
           "  tenure translate -m google-t5/t5-small -f en -t de \"The house is small.\"\n"
           "  tenure translate -f Japanese -t English -i letter.txt -o letter.en.txt\n"
+          "  tenure detect yolov4-tiny.cfg yolov4-tiny.weights dog.jpg --names coco.names\n"
           "  tenure translate --help\n"
           "  tenure --version\n",
           to);

@@ -28,6 +28,11 @@ typedef struct {
 
 const char *const precision_names[] = {"default", "f32", "f16", "int8", "int4"};
 const char *const stop_rule_names[] = {"transformers", "early", "never", "ctranslate2"};
+const char *const fork_names[] = {"infer", "pjreddie", "alexeyab"};
+const char *const memory_kind_names[] = {"host", "mapped", "pinned", "device"};
+/* By tenure_resize and tenure_nms. */
+static const char *const resize_names[] = {"default", "stretch", "letterbox", "crop"};
+static const char *const nms_names[] = {"default", "none", "iou", "greedy", "diou"};
 
 #define RANGE(from, to) .least = (from), .most = (to)
 #define CHOICES(names, first) .choices = (names), RANGE(first, COUNT_OF(names) - 1)
@@ -94,7 +99,26 @@ static const option table[OPTION_COUNT] = {
         "input tokens in a batch (default 4096)", RANGE(1, INT32_MAX)},
     [OPTION_NO_CACHE] = {"no-cache", FLAG, "",
         "pack the weights in memory, not in the cache", NO_LETTER},
-    [OPTION_MEMORY] = {"memory", FLAG, "", "open the weights and list the buffers", NO_LETTER},
+    [OPTION_FORK] = {"fork", CHOICE, "FORK",
+        "pjreddie or alexeyab (default: inferred)", CHOICES(fork_names, 1)},
+    [OPTION_SIZE] = {"size", TEXT, "WxH", "the network's input (default: the cfg's)", NO_LETTER},
+    [OPTION_TRAINABLE] = {"trainable", FLAG, "", "describe it as it is for training", NO_LETTER},
+    [OPTION_NAMES] = {"names", TEXT, "FILE", "the classes' names, one a line", NO_LETTER},
+    [OPTION_THRESHOLD] = {"threshold", FRACTION, "X",
+        "keep confidences above X (0.25; pjreddie: 0.5)", NO_LETTER},
+    [OPTION_NMS] = {"nms", CHOICE, "KIND",
+        "none, iou, greedy or diou (default: the cfg's)", CHOICES(nms_names, 1)},
+    [OPTION_OVERLAP] = {"overlap", FRACTION, "X",
+        "drop a box that overlaps a better one by more (0.45)", NO_LETTER},
+    [OPTION_TOP] = {"top", WHOLE, "N",
+        "classes for each picture (default 5)", RANGE(1, INT32_MAX)},
+    [OPTION_RESIZE] = {"resize", CHOICE, "MODE",
+        "stretch, letterbox or crop (default: as the fork does)", CHOICES(resize_names, 1)},
+    [OPTION_DRAW] = {"draw", TEXT, "DIR",
+        "write each picture there, as a PNG with its boxes", NO_LETTER},
+    [OPTION_PICTURE_BATCH] = {"batch", WHOLE, "N",
+        "pictures run together (default 1)", RANGE(1, 1024)},
+    [OPTION_MEMORY] = {"memory", FLAG, "", "list the buffers and their owners", NO_LETTER},
     [OPTION_PROFILE] = {"profile", FLAG, "", "print the time by operation at the end", NO_LETTER},
     [OPTION_VERBOSE] = {"verbose", FLAG, "", "say what is being done", .letter = 'v'},
 };
@@ -204,7 +228,13 @@ bool arguments_parse(const command *chosen, int count, char **words, arguments *
         if (!parse_value(&table[id], optarg, &out_given->options[id], error)) return false;
         if (id == OPTION_HELP) return true;
     }
-    if (optind < count && chosen->one_operand) out_given->operand = words[optind++];
+    out_given->operands = words + optind;
+    if (optind < count && chosen->one_operand) out_given->operand = words[optind];
+    while (optind < count && chosen->one_operand &&
+           out_given->operand_count <= chosen->more_operands) {
+        out_given->operand_count++;
+        optind++;
+    }
     if (optind == count) return true;
     return fail_usage(error, "unexpected argument '%s': %s", words[optind],
                       chosen->one_operand ? chosen->one_operand

@@ -44,6 +44,17 @@ typedef enum {
     OPTION_BATCH,
     OPTION_BATCH_TOKENS,
     OPTION_NO_CACHE,
+    OPTION_FORK,
+    OPTION_SIZE,
+    OPTION_TRAINABLE,
+    OPTION_NAMES,
+    OPTION_THRESHOLD,
+    OPTION_NMS,
+    OPTION_OVERLAP,
+    OPTION_TOP,
+    OPTION_RESIZE,
+    OPTION_DRAW,
+    OPTION_PICTURE_BATCH,
     OPTION_MEMORY,
     OPTION_PROFILE,
     OPTION_VERBOSE,
@@ -62,7 +73,9 @@ typedef struct {
 
 typedef struct {
     option_value options[OPTION_COUNT];
-    const char *operand; /* or NULL */
+    const char *operand; /* the first, or NULL */
+    char *const *operands;
+    size_t operand_count;
 } arguments;
 
 typedef struct {
@@ -78,14 +91,18 @@ typedef struct {
     option_group groups[4];
     /* What to say about a second operand; NULL if the command takes none at all. */
     const char *one_operand;
+    size_t more_operands; /* how many may follow the first before that is said */
     bool (*run)(const arguments *given, tenure_error *error);
 } command;
 
 extern const command translate_command, tokenize_command, convert_command, inspect_command;
+extern const command detect_command, classify_command, forward_command;
 
-/* By tenure_precision and tenure_stop_rule. */
+/* By tenure_precision, tenure_stop_rule, tenure_fork and tenure_memory_kind. */
 extern const char *const precision_names[5];
 extern const char *const stop_rule_names[4];
+extern const char *const fork_names[3];
+extern const char *const memory_kind_names[4];
 
 /* `words[0]` is the command's name. The result needs arguments_free even after a failure. */
 bool arguments_parse(const command *chosen, int count, char **words, arguments *out_given,

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static bool open_draft(output *out, const struct stat *existing, tenure_error *e
     int descriptor = mkstemp(draft);
     if (descriptor >= 0) {
         out->draft = draft;
-        signals_set_draft(draft);
+        signals_add_draft(draft);
     } else {
         error_from_system(error, "create", out->name);
         free(draft);
@@ -81,12 +82,24 @@ bool output_close(output *out, bool ok, tenure_error *error) {
     if (out->draft) {
         if (ok && rename(out->draft, out->target) != 0) ok = fail_system(error, "write", out->name);
         if (!ok) unlink(out->draft);
-        signals_set_draft(NULL);
+        signals_forget_draft(out->draft);
     }
     free(out->draft);
     free(out->target);
     *out = (output){0};
     return ok;
+}
+
+bool make_parents(const char *path, tenure_error *error) {
+    char folder[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%s", path) >= (int)sizeof folder)
+        return fail(error, "the path is too long: %s", path);
+    for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return fail_system(error, "create", folder);
+    }
+    return true;
 }
 
 void write_json_line(FILE *stream, json_t *value) {
@@ -103,4 +116,15 @@ json_t *json_float(float value) {
         if (strtof(text, NULL) == value) break;
     }
     return json_real(strtod(text, NULL));
+}
+
+json_t *json_path(const char *path) {
+    json_t *text = json_string(path);
+    if (text) return text;
+    char *plain = must_have(strdup(path));
+    for (char *at = plain; *at; at++)
+        if (*at & 0x80) *at = '?';
+    text = json_string(plain);
+    free(plain);
+    return text;
 }

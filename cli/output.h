@@ -23,10 +23,16 @@ bool output_flush(output *out, tenure_error *error);
 /* Puts the file in place if `ok`, and discards it otherwise. Returns whether all is still well. */
 bool output_close(output *out, bool ok, tenure_error *error);
 
+/* Creates the folders that lead to `path`. */
+bool make_parents(const char *path, tenure_error *error);
+
 /* Writes the value on one line, and releases it. */
 void write_json_line(FILE *stream, json_t *value);
 
 /* The shortest decimal that reads back as the same float; null if it is not finite. */
 json_t *json_float(float value);
+
+/* JSON cannot hold a path that is not UTF-8: there, each byte past ASCII becomes '?'. */
+json_t *json_path(const char *path);
 
 #endif

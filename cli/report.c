@@ -42,7 +42,7 @@ void error_from_system(tenure_error *error, const char *action, const char *path
 void *must_have(void *memory) {
     if (memory) return memory;
     say("out of memory");
-    signals_remove_draft();
+    signals_remove_drafts();
     _exit(EXIT_FAILURE);
 }
 

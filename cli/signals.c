@@ -6,22 +6,36 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-static _Atomic(const char *) draft;
+static _Atomic(const char *) drafts[2];
 static atomic_bool deferring;
 static atomic_int pending;
 
-void signals_set_draft(const char *path) {
-    draft = path;
+static void replace_draft(const char *old, const char *path) {
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
+        if (drafts[i] != old) continue;
+        drafts[i] = path;
+        return;
+    }
 }
 
-void signals_remove_draft(void) {
-    const char *path = draft;
-    if (path) unlink(path);
+void signals_add_draft(const char *path) {
+    replace_draft(NULL, path);
+}
+
+void signals_forget_draft(const char *path) {
+    replace_draft(path, NULL);
+}
+
+void signals_remove_drafts(void) {
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
+        const char *path = drafts[i];
+        if (path) unlink(path);
+    }
 }
 
 /* Dying of the signal itself tells a calling shell to stop its script too. */
 static void stop(int number) {
-    signals_remove_draft();
+    signals_remove_drafts();
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -6,9 +6,10 @@
 
 void signals_install(void);
 
-/* The file to remove if the program is stopped, or NULL. The string is borrowed. */
-void signals_set_draft(const char *path);
-void signals_remove_draft(void);
+/* A file to remove if the program is stopped; there may be two at once. The string is borrowed. */
+void signals_add_draft(const char *path);
+void signals_forget_draft(const char *path);
+void signals_remove_drafts(void);
 
 /* While the library writes a file of its own, a signal waits for it to be cancelled and to tidy
  * up. A second signal does not wait. */

@@ -99,23 +99,6 @@ static tenure_input choose_input(const option_value *options) {
     return options[OPTION_LINES].given ? TENURE_INPUT_SEGMENT : TENURE_INPUT_TEXT;
 }
 
-static void add_time(void *total, const tenure_profile_entry *entry) {
-    *(uint64_t *)total += entry->nanoseconds;
-}
-
-static void print_operation(void *total, const tenure_profile_entry *entry) {
-    if (!entry->nanoseconds) return;
-    fprintf(stderr, "%-24s %10" PRIu64 " %12.2f %6.1f%%\n", entry->operation, entry->calls,
-            entry->nanoseconds * 1e-6, 100.0 * entry->nanoseconds / *(uint64_t *)total);
-}
-
-static bool print_profile(tenure_runtime *runtime, tenure_error *error) {
-    uint64_t total = 0;
-    fprintf(stderr, "%-24s %10s %12s %7s\n", "operation", "calls", "ms", "share");
-    return tenure_runtime_profile(runtime, add_time, &total, error) == TENURE_OK &&
-           tenure_runtime_profile(runtime, print_operation, &total, error) == TENURE_OK;
-}
-
 static bool translate(const engine *opened, const option_value *options, line_reader *input,
                       line_reader *aligned, output *out, tenure_error *error) {
     tenure_search search = {.size = sizeof search};
@@ -140,7 +123,8 @@ static bool translate(const engine *opened, const option_value *options, line_re
     };
     pipeline_totals totals;
     if (!pipeline_run(&plan, &totals, error)) return false;
-    if (options[OPTION_PROFILE].given && !print_profile(opened->runtime, error)) return false;
+    if (options[OPTION_PROFILE].given && !runtime_print_profile(opened->runtime, error))
+        return false;
     if (options[OPTION_VERBOSE].given)
         say("%" PRIu64 " sentence%s, %" PRIu64 " tokens in %.3f s, %.1f tokens/s", totals.sentences,
             totals.sentences == 1 ? "" : "s", totals.tokens, totals.seconds,

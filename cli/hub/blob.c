@@ -1,5 +1,7 @@
 #include "hub/blob.h"
 
+#include "output.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,17 +26,6 @@ typedef struct {
     SHA1_CTX sha1;
     SHA2_CTX sha256;
 } partial;
-
-bool make_parents(const char *path, tenure_error *error) {
-    char folder[PATH_MAX];
-    if (!path_format(folder, error, "%s", path)) return false;
-    for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return fail_system(error, "create", folder);
-    }
-    return true;
-}
 
 static void checksum_begin(partial *part) {
     char header[32];

@@ -15,7 +15,4 @@ typedef struct {
 bool blob_fetch(http_client *client, const repository *repo, const char *commit,
                 const remote_file *file, tenure_error *error);
 
-/* Creates the folders that lead to `path`. */
-bool make_parents(const char *path, tenure_error *error);
-
 #endif

@@ -1,6 +1,7 @@
 #include "hub/download.h"
 
 #include "hub/blob.h"
+#include "output.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,0 +1,85 @@
+#include "gallery.h"
+
+#include "output.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char text[48];
+} file_identity;
+
+/* The same through every link and every spelling of the path. */
+static bool identify(const char *path, file_identity *out_identity) {
+    struct stat info;
+    if (!path || stat(path, &info) != 0) return false;
+    snprintf(out_identity->text, sizeof out_identity->text, "%jx:%jx", (uintmax_t)info.st_dev,
+             (uintmax_t)info.st_ino);
+    return true;
+}
+
+static void protect(gallery *self, const char *path) {
+    file_identity identity;
+    if (identify(path, &identity)) json_object_set_new(self->inputs, identity.text, json_true());
+}
+
+bool gallery_open(gallery *self, const arguments *given, tenure_error *error) {
+    *self = (gallery){given->options[OPTION_DRAW].text, json_object(), json_object()};
+    if (!self->folder) return true;
+    for (size_t i = 0; i < given->operand_count; i++) protect(self, given->operands[i]);
+    protect(self, given->options[OPTION_NAMES].text);
+    char *inside;
+    if (asprintf(&inside, "%s/", self->folder) < 0) inside = NULL;
+    bool ok = make_parents(must_have(inside), error);
+    free(inside);
+    return ok;
+}
+
+void gallery_close(gallery *self) {
+    json_decref(self->inputs);
+    json_decref(self->names);
+    *self = (gallery){0};
+}
+
+static char *numbered_path(const gallery *self, const char *picture_path, json_int_t number) {
+    const char *slash = strrchr(picture_path, '/'), *name = slash ? slash + 1 : picture_path;
+    const char *dot = strrchr(name, '.');
+    int stem = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
+    char suffix[24] = "", *path;
+    if (number > 1) snprintf(suffix, sizeof suffix, "-%" JSON_INTEGER_FORMAT, number);
+    const char *separator = strchr(self->folder, '\0')[-1] == '/' ? "" : "/";
+    if (asprintf(&path, "%s%s%.*s%s.png", self->folder, separator, stem, name, suffix) < 0)
+        path = NULL;
+    return must_have(path);
+}
+
+/* Some file systems ignore case. */
+static char *key_of(const char *path) {
+    char *key = must_have(strdup(path));
+    for (char *at = key; *at; at++) *at = (char)tolower((unsigned char)*at);
+    return key;
+}
+
+static bool take(gallery *self, const char *path) {
+    file_identity identity;
+    char *key = key_of(path);
+    bool is_free = !json_object_get(self->names, key) &&
+                   !(identify(path, &identity) && json_object_get(self->inputs, identity.text));
+    if (is_free) json_object_set_new_nocheck(self->names, key, json_integer(1));
+    free(key);
+    return is_free;
+}
+
+char *gallery_reserve(gallery *self, const char *picture_path) {
+    char *path = numbered_path(self, picture_path, 1), *first = key_of(path);
+    json_int_t number = json_integer_value(json_object_get(self->names, first));
+    while (!take(self, path)) {
+        free(path);
+        path = numbered_path(self, picture_path, ++number);
+    }
+    if (number) json_object_set_new_nocheck(self->names, first, json_integer(number));
+    free(first);
+    return path;
+}

@@ -1,0 +1,57 @@
+#include "network.h"
+
+#include "engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SIDE = 32768 };
+
+static bool parse_side(const char **text, uint32_t *out_side) {
+    size_t digits = strspn(*text, "0123456789");
+    unsigned long side = strtoul(*text, NULL, 10);
+    *text += digits;
+    *out_side = (uint32_t)side;
+    return digits > 0 && side >= 1 && side <= MAX_SIDE;
+}
+
+static bool parse_size(const char *text, tenure_network_options *wanted, tenure_error *error) {
+    if (!text) return true;
+    const char *rest = text;
+    bool ok = parse_side(&rest, &wanted->width);
+    wanted->height = wanted->width;
+    if (ok && (*rest == 'x' || *rest == 'X')) {
+        rest++;
+        ok = parse_side(&rest, &wanted->height);
+    }
+    if (ok && !*rest) return true;
+    return fail_usage(error, "--size takes sides from 1 to %d, such as 608x352 or 416, not '%s'",
+                      MAX_SIDE, text);
+}
+
+bool network_open(network *opened, const arguments *given, const char *cfg, const char *weights,
+                  uint32_t flags, tenure_error *error) {
+    const option_value *options = given->options;
+    *opened = (network){.info.size = sizeof opened->info};
+    tenure_network_options wanted = {
+        .size = sizeof wanted,
+        .seed = options[OPTION_SEED].whole,
+        .fork = (tenure_fork)options[OPTION_FORK].whole,
+        .flags = flags,
+        .batch = (uint32_t)options[OPTION_PICTURE_BATCH].whole,
+    };
+    if (!parse_size(options[OPTION_SIZE].text, &wanted, error) ||
+        !runtime_open(options, &opened->runtime, error))
+        return false;
+    return tenure_network_open(opened->runtime, cfg, weights, &wanted, &opened->handle, error) ==
+               TENURE_OK &&
+           tenure_network_describe(opened->handle, &opened->info, error) == TENURE_OK;
+}
+
+bool network_close(network *opened, const arguments *given, bool ok, tenure_error *error) {
+    if (ok && given->options[OPTION_PROFILE].given)
+        ok = runtime_print_profile(opened->runtime, error);
+    tenure_network_destroy(&opened->handle);
+    tenure_runtime_destroy(&opened->runtime);
+    return ok;
+}
