@@ -1,0 +1,206 @@
+/* Enqueues a graph's operations, forward and back. */
+#include "darknet/graph/program.h"
+
+typedef struct {
+    const tn_program *program;
+    const tn_graph *graph;
+    const tn_store *store;
+    tn_stream *stream;
+    const tn_device_table *device;
+    uint32_t samples; /* a run may have fewer than the batch */
+    uint32_t first_learning_layer;
+} pass;
+
+static pass begin_pass(const tn_program *program, const tn_store *store, uint32_t samples) {
+    pass self = {program,
+                 program->graph,
+                 store,
+                 program->stream,
+                 program->stream->device->table,
+                 samples,
+                 tn_first_learning_layer(program->graph->blueprint)};
+    self.device->begin(self.stream);
+    return self;
+}
+
+static tn_image image_in(const pass *self, uint32_t index, bool gradient) {
+    if (index == TN_NONE) return (tn_image){0};
+    tn_view view = tn_graph_resolve(self->graph, index);
+    const tn_block *block = &self->graph->blocks[view.block];
+    if (gradient && !block->has_gradient) return (tn_image){0};
+    void *start;
+    if (block->region == TN_REGION_PARAMETERS)
+        start = tn_store_parameter(self->store, gradient ? TN_PLANE_DELTAS : TN_PLANE_VALUES,
+                                   block->source);
+    else if (gradient)
+        start = self->program->regions[TN_REGION_GRADIENTS] + block->gradient_offset;
+    else
+        start = self->program->regions[block->region] + block->offset;
+    size_t stride = block->shape.channels;
+    size_t pixel = (size_t)view.first_sample * view.shape.height * view.shape.width;
+    view.shape.batch = (uint32_t)tn_min(view.shape.batch, self->samples);
+    return (tn_image){(float *)start + pixel * stride + view.first_channel, stride, view.shape};
+}
+
+static tn_image image_of(const pass *self, uint32_t view) {
+    return image_in(self, view, false);
+}
+
+static tn_image gradient_of(const pass *self, uint32_t view) {
+    return image_in(self, view, true);
+}
+
+static float *parameter_of(const pass *self, uint32_t parameter) {
+    return tn_store_parameter(self->store, TN_PLANE_VALUES, parameter);
+}
+
+static float *deltas_of(const pass *self, uint32_t parameter) {
+    return tn_parameter_learns(self->graph->blueprint, self->first_learning_layer, parameter)
+               ? tn_store_parameter(self->store, TN_PLANE_DELTAS, parameter)
+               : NULL;
+}
+
+/* Gives the operation its images, and enqueues it or, given gradients, its backward pass. */
+#define ENQUEUE(name, ...)                                                      \
+    do {                                                                        \
+        tn_##name operation = __VA_ARGS__;                                      \
+        operation.input = input;                                                \
+        operation.output = output;                                              \
+        if (gradients)                                                          \
+            self->device->gradients->name(self->stream, &operation, gradients); \
+        else                                                                    \
+            self->device->images->name(self->stream, &operation);               \
+    } while (0)
+
+static void enqueue(const pass *self, const tn_node *node, const tn_gradients *gradients) {
+    tn_image input = image_of(self, node->input), other = image_of(self, node->other),
+             output = image_of(self, node->output);
+    switch (node->kind) {
+    case TN_NODE_PACKED: {
+        const tn_packed_unit *unit = &self->store->units[node->unit];
+        const uint8_t *values = self->store->planes[TN_PLANE_VALUES];
+        ENQUEUE(convolve, {.filter = unit->filter,
+                           .packed = values + unit->offset,
+                           .bias = (const void *)(values + unit->bias_offset),
+                           .activation = node->activation,
+                           .residual = other});
+        break;
+    }
+    case TN_NODE_CONVOLVE:
+        ENQUEUE(convolve, {.filter = node->filter, .weights = other.values});
+        break;
+    case TN_NODE_BATCH_NORM:
+        ENQUEUE(batch_norm, {.bias = parameter_of(self, node->norm.bias),
+                             .scale = parameter_of(self, node->norm.scale),
+                             .mean = parameter_of(self, node->norm.mean),
+                             .variance = parameter_of(self, node->norm.variance),
+                             .statistics = other.values,
+                             .momentum = node->norm.momentum,
+                             .activation = node->activation});
+        break;
+    case TN_NODE_ACTIVATE:
+        ENQUEUE(activate, {.activation = node->activation, .blend = other.values});
+        break;
+    case TN_NODE_COMBINE: {
+        tn_combine combine = node->combine;
+        combine.activation = node->activation;
+        combine.other = other;
+        ENQUEUE(combine, combine);
+        break;
+    }
+    case TN_NODE_POOL: ENQUEUE(pool, node->pool); break;
+    case TN_NODE_ENLARGE:
+    case TN_NODE_PART: ENQUEUE(enlarge, node->enlarge); break;
+    case TN_NODE_GATHER: ENQUEUE(gather, {.sources = (const void *)other.values}); break;
+    case TN_NODE_ACROSS: {
+        tn_across across = node->across;
+        across.runs = (const void *)other.values;
+        ENQUEUE(across, across);
+        break;
+    }
+    case TN_NODE_NOTHING: break;
+    }
+}
+
+static void carry_state(const pass *self) {
+    for (uint32_t i = 0; i < self->graph->carry_count; i++) {
+        const tn_carry *carry = &self->graph->carries[i];
+        tn_enlarge copy = {1, 1, image_of(self, carry->value), image_of(self, carry->state)};
+        self->device->images->enlarge(self->stream, &copy);
+    }
+}
+
+tenure_status tn_program_forward(const tn_program *program, const tn_store *store,
+                                 const float *input, uint32_t samples, tenure_error *error) {
+    const tn_graph *graph = program->graph;
+    pass self = begin_pass(program, store, samples);
+    tn_image first = image_of(&self, TN_INPUT_VIEW);
+    self.device->upload(self.stream, first.values, input, tn_shape_bytes(first.shape));
+    for (uint32_t i = 0; i < graph->node_count; i++) enqueue(&self, &graph->nodes[i], NULL);
+    for (uint32_t i = 0; i < graph->blueprint->layer_count; i++) {
+        const tn_layer_views *layer = &graph->layers[i];
+        if (layer->result == TN_NONE) continue;
+        tn_image result = image_of(&self, layer->result);
+        self.device->download(self.stream, program->results + layer->result_offset, result.values,
+                              tn_shape_bytes(result.shape));
+    }
+    if (!graph->training) carry_state(&self);
+    return self.device->finish(self.stream, error);
+}
+
+/* A gradient's memory was another's until the backward pass came to its block's last use. */
+static void start_gradient(const pass *self, uint32_t view, uint32_t node) {
+    if (view == TN_NONE) return;
+    const tn_block *block = &self->graph->blocks[tn_graph_resolve(self->graph, view).block];
+    if (block->region == TN_REGION_ACTIVATIONS && block->has_gradient && block->last_use == node)
+        self->device->clear(self->stream,
+                            self->program->regions[TN_REGION_GRADIENTS] + block->gradient_offset,
+                            tn_shape_bytes(block->shape));
+}
+
+static void seed_gradients(const pass *self) {
+    const tn_graph *graph = self->graph;
+    for (uint32_t i = 0; i < graph->carry_count; i++)
+        start_gradient(self, graph->carries[i].value, graph->node_count);
+    for (uint32_t i = 0; i < graph->blueprint->layer_count; i++) {
+        const tn_layer_views *layer = &graph->layers[i];
+        tn_image gradient = gradient_of(self, layer->result);
+        if (gradient.values)
+            self->device->upload(self->stream, gradient.values,
+                                 self->program->deltas + layer->result_offset,
+                                 tn_shape_bytes(gradient.shape));
+    }
+}
+
+static void enqueue_backward(const pass *self, const tn_node *node) {
+    tn_gradients gradients = {.output = gradient_of(self, node->output),
+                              .input = gradient_of(self, node->input)};
+    if (node->kind == TN_NODE_COMBINE) gradients.other = gradient_of(self, node->other);
+    if (node->kind == TN_NODE_CONVOLVE) gradients.weights = gradient_of(self, node->other).values;
+    if (node->kind == TN_NODE_BATCH_NORM) {
+        gradients.bias = deltas_of(self, node->norm.bias);
+        gradients.scale = deltas_of(self, node->norm.scale);
+    }
+    tn_node forward = *node;
+    if (node->straight_through) {
+        forward.kind = TN_NODE_ENLARGE;
+        forward.enlarge = (tn_enlarge){.factor = 1, .gain = 1};
+    }
+    enqueue(self, &forward, &gradients);
+}
+
+tenure_status tn_program_backward(const tn_program *program, const tn_store *store,
+                                  tenure_error *error) {
+    const tn_graph *graph = program->graph;
+    pass self = begin_pass(program, store, graph->batch);
+    seed_gradients(&self);
+    for (uint32_t i = graph->node_count; i-- > 0;) {
+        const tn_node *node = &graph->nodes[i];
+        start_gradient(&self, node->input, i);
+        start_gradient(&self, node->other, i);
+        start_gradient(&self, node->output, i);
+        if (node->learns) enqueue_backward(&self, node);
+    }
+    carry_state(&self);
+    return self.device->finish(self.stream, error);
+}

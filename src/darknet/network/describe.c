@@ -1,0 +1,81 @@
+/* A network's sizes, and its layers'. */
+#include "darknet/network/network.h"
+#include "runtime/arguments.h"
+
+static tenure_shape public_shape(tn_shape shape) {
+    return (tenure_shape){shape.width, shape.height, shape.channels};
+}
+
+/* Of one layer, or with TENURE_NO_LAYER, of all. */
+static uint64_t count_parameters(const tn_blueprint *blueprint, uint32_t layer) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < blueprint->parameter_count; i++)
+        if (layer == TENURE_NO_LAYER || blueprint->parameters[i].layer == layer)
+            count += blueprint->parameters[i].count;
+    return count;
+}
+
+static uint64_t count_multiply_adds(const tn_graph *graph) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        const tn_node *node = &graph->nodes[i];
+        if (node->kind != TN_NODE_PACKED && node->kind != TN_NODE_CONVOLVE) continue;
+        const tn_filter *filter = node->kind == TN_NODE_PACKED
+                                      ? &graph->blueprint->units[node->unit].filter
+                                      : &node->filter;
+        tn_shape places =
+            graph->views[filter->kind == TN_FILTER_TRANSPOSED ? node->input : node->output].shape;
+        count += (uint64_t)places.height * places.width * filter->window.height *
+                 filter->window.width * (filter->inputs / filter->groups) * filter->outputs;
+    }
+    return count;
+}
+
+static tenure_status describe(const tenure_network *network, tenure_network_info *info,
+                              tenure_error *error) {
+    const tn_graph *graph = network->fitting.inference.graph;
+    const tn_blueprint *blueprint = graph->blueprint;
+    tenure_network_info ours = {
+        .parameters = count_parameters(blueprint, TENURE_NO_LAYER),
+        .weights_bytes = TN_WEIGHTS_HEADER_BYTES + blueprint->stored_bytes,
+        .multiply_adds = count_multiply_adds(graph),
+        .seen = network->progress.seen,
+        .fork = network->fork,
+        .layers = blueprint->layer_count,
+        .output_layer = blueprint->output_layer,
+        .batch = graph->batch,
+        .input = public_shape(blueprint->input),
+        .output = public_shape(blueprint->layers[blueprint->output_layer].output),
+        .classes = blueprint->classes,
+        .pass_batch = tn_pass_batch(&blueprint->regimen),
+    };
+    return tn_export_struct(info, &ours, sizeof ours, "tenure_network_info", error);
+}
+
+tenure_status tenure_network_describe(tenure_network *network, tenure_network_info *info,
+                                      tenure_error *error) {
+    TN_RETURN_WITHIN(tn_network_claim, network, error, describe(network, info, error));
+}
+
+static tenure_status describe_layer(const tn_graph *graph, uint32_t index, tenure_layer_info *info,
+                                    tenure_error *error) {
+    if (index >= graph->blueprint->layer_count)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "there is no layer %u: the last is %u", index,
+                       graph->blueprint->layer_count - 1);
+    const tn_layer *layer = &graph->blueprint->layers[index];
+    tenure_layer_info ours = {
+        .section = layer->type->sections[0],
+        .parameters = count_parameters(graph->blueprint, index),
+        .type = layer->type->id,
+        .line = layer->section->line,
+        .output = public_shape(layer->output),
+        .is_output = graph->layers[index].result != TN_NONE,
+    };
+    return tn_export_struct(info, &ours, sizeof ours, "tenure_layer_info", error);
+}
+
+tenure_status tenure_network_describe_layer(tenure_network *network, uint32_t layer,
+                                            tenure_layer_info *info, tenure_error *error) {
+    TN_RETURN_WITHIN(tn_network_claim, network, error,
+                     describe_layer(network->fitting.inference.graph, layer, info, error));
+}

@@ -1,0 +1,177 @@
+/* Lists every buffer with its owner or lender: each layer's, then the network's own. */
+#include "darknet/network/network.h"
+#include "runtime/arguments.h"
+
+#include <stdio.h>
+
+enum { NAME_BYTES = 96 };
+
+typedef struct {
+    const tenure_network *network;
+    tenure_buffer_visitor visit;
+    void *user;
+    /* How far each list has been read. All are in the order of the layers. */
+    uint32_t parameter, unit, blocks[2];
+} inventory;
+
+typedef struct {
+    char text[NAME_BYTES];
+} label;
+
+static label layer_label(uint32_t layer, const char *child) {
+    label result;
+    snprintf(result.text, sizeof result.text, "layer %u%s%s", layer, child ? "/" : "",
+             child ? child : "");
+    return result;
+}
+
+static label buffer_label(const char *child, const char *name, const char *suffix) {
+    label result;
+    snprintf(result.text, sizeof result.text, "%s%s%s%s", child ? child : "", child ? "/" : "",
+             name, suffix);
+    return result;
+}
+
+/* The pools of a training graph are told from those of inference by their names. */
+static label pool_label(const tn_graph *graph, const char *name) {
+    label result;
+    snprintf(result.text, sizeof result.text, "%s%s", graph->training ? "training " : "", name);
+    return result;
+}
+
+static void list(const inventory *self, uint32_t layer, const char *name, const char *owner,
+                 size_t bytes, uint32_t flags) {
+    if (bytes > 0)
+        self->visit(self->user,
+                    &(tenure_buffer_entry){name, owner, bytes, TENURE_MEMORY_HOST, layer, flags});
+}
+
+static void list_parameter(const inventory *self, uint32_t index, uint32_t user, uint32_t flags) {
+    static const char *const suffixes[TN_PLANES] = {"", " (deltas)", " (first moments)",
+                                                    " (second moments)"};
+    const tn_store *store = self->network->store;
+    if (index == TN_NONE || store->parameter_offsets[index] == TN_NO_PLACE) return;
+    const tn_parameter *parameter = &self->network->fitting.blueprint->parameters[index];
+    for (uint32_t plane = 0; plane < tn_min(store->plane_count, TN_PLANES); plane++)
+        list(self, user, buffer_label(parameter->child, parameter->name, suffixes[plane]).text,
+             layer_label(parameter->layer, parameter->child).text, parameter->count * sizeof(float),
+             flags | TENURE_BUFFER_SHARED);
+}
+
+static void list_unit(const inventory *self, uint32_t index) {
+    const tn_blueprint *blueprint = self->network->fitting.blueprint;
+    const tn_unit *unit = &blueprint->units[index];
+    const tn_packed_unit *packed = &self->network->store->units[index];
+    if (packed->offset == TN_NO_PLACE) {
+        const uint32_t parameters[] = {unit->bias, unit->scale, unit->mean, unit->variance,
+                                       unit->weights};
+        for (size_t i = 0; i < TN_COUNT(parameters); i++)
+            if (parameters[i] != TN_NONE &&
+                blueprint->parameters[parameters[i]].layer != unit->layer)
+                list_parameter(self, parameters[i], unit->layer, TENURE_BUFFER_BORROWED);
+        return;
+    }
+    const tn_unit *lender = &blueprint->units[packed->lender];
+    label owner = layer_label(lender->layer, lender->child);
+    uint32_t flags = TENURE_BUFFER_SHARED | (lender != unit ? TENURE_BUFFER_BORROWED : 0);
+    list(self, unit->layer, buffer_label(unit->child, "weights", " (packed)").text, owner.text,
+         packed->bytes, flags);
+    list(self, unit->layer, buffer_label(unit->child, "bias", " (folded)").text, owner.text,
+         unit->filter.outputs * sizeof(float), flags);
+}
+
+static void list_blocks(inventory *self, const tn_graph *graph, uint32_t layer) {
+    const uint32_t flags = TENURE_BUFFER_BORROWED | TENURE_BUFFER_RESIZED;
+    const tn_view *output = &graph->views[graph->layers[layer].output];
+    const tn_block *home = &graph->blocks[output->block];
+    label pool = pool_label(graph, tn_region_name(TN_REGION_ACTIVATIONS));
+    /* Dropout and the like hand on what another layer made, and a route takes in its parts. */
+    uint32_t lender = home->layer != layer      ? home->layer
+                      : home->within != TN_NONE ? graph->blocks[home->within].layer
+                                                : layer;
+    label owner = lender == layer || lender == TN_NONE ? pool : layer_label(lender, NULL);
+    list(self, layer, pool_label(graph, "output").text, owner.text, tn_shape_bytes(output->shape),
+         flags);
+    if (graph->blocks[tn_graph_resolve(graph, graph->layers[layer].output).block].has_gradient)
+        list(self, layer, "output (gradient)", pool_label(graph, "gradients").text,
+             tn_shape_bytes(output->shape), flags);
+
+    size_t intermediate = 0;
+    uint32_t *next = &self->blocks[graph->training];
+    for (; *next < graph->block_count && graph->blocks[*next].layer == layer; ++*next) {
+        const tn_block *block = &graph->blocks[*next];
+        if (block == home || block->region == TN_REGION_PARAMETERS) continue;
+        if (block->region == TN_REGION_ACTIVATIONS)
+            intermediate = tn_size_add(intermediate, tn_shape_bytes(block->shape));
+        else
+            list(self, layer, pool_label(graph, block->name).text,
+                 pool_label(graph, tn_region_name(block->region)).text,
+                 tn_shape_bytes(block->shape), flags);
+    }
+    list(self, layer, pool_label(graph, "intermediates").text, pool.text, intermediate, flags);
+}
+
+static void list_layer(inventory *self, uint32_t layer) {
+    const tn_fitting *fitting = &self->network->fitting;
+    const tn_blueprint *blueprint = fitting->blueprint;
+    while (self->parameter < blueprint->parameter_count &&
+           blueprint->parameters[self->parameter].layer == layer)
+        list_parameter(self, self->parameter++, layer, 0);
+    while (self->unit < blueprint->unit_count && blueprint->units[self->unit].layer == layer)
+        list_unit(self, self->unit++);
+    list_blocks(self, fitting->inference.graph, layer);
+    if (fitting->training.graph) list_blocks(self, fitting->training.graph, layer);
+}
+
+static void list_own(const inventory *self, const char *name, size_t bytes, uint32_t flags) {
+    list(self, TENURE_NO_LAYER, name, "network", bytes, flags);
+}
+
+static void list_pools(const inventory *self, const tn_graph *graph) {
+    for (tn_region region = 0; region < TN_REGIONS; region++)
+        list_own(self, pool_label(graph, tn_region_name(region)).text, graph->region_bytes[region],
+                 TENURE_BUFFER_RESIZED);
+    size_t results = tn_size_multiply(graph->result_count, sizeof(float));
+    list_own(self, pool_label(graph, "results").text, results, TENURE_BUFFER_RESIZED);
+    if (!graph->training) return;
+    list_own(self, "training results (deltas)", results, TENURE_BUFFER_RESIZED);
+    list_own(self, "training noise (staging)", graph->region_bytes[TN_REGION_NOISE],
+             TENURE_BUFFER_RESIZED);
+}
+
+static void add_bytes(void *total, const tenure_memory_entry *entry) {
+    *(size_t *)total += entry->bytes;
+}
+
+static size_t bytes_in(const tn_scope *scope) {
+    size_t total = 0;
+    tn_scope_visit(scope, add_bytes, &total);
+    return total;
+}
+
+static void list_workspace(void *self, const tenure_memory_entry *entry) {
+    list_own(self, entry->name, entry->bytes, 0);
+}
+
+static tenure_status take_inventory(const tenure_network *network, tenure_buffer_visitor visit,
+                                    void *user) {
+    const tn_fitting *fitting = &network->fitting;
+    inventory self = {network, visit, user, .blocks = {1, 1}}; /* past the input's */
+    tn_callback_frame frame;
+    tn_callback_enter(network->runtime, &frame);
+    for (uint32_t i = 0; i < fitting->blueprint->layer_count; i++) list_layer(&self, i);
+    list_own(&self, "input", fitting->input_bytes, TENURE_BUFFER_RESIZED);
+    list_pools(&self, fitting->inference.graph);
+    if (fitting->training.graph) list_pools(&self, fitting->training.graph);
+    list_own(&self, "layers and operations", bytes_in(fitting->description), TENURE_BUFFER_RESIZED);
+    list_own(&self, "cfg", bytes_in(network->text), 0);
+    tn_scope_visit(network->workspace, list_workspace, &self);
+    tn_callback_leave(network->runtime, &frame);
+    return TENURE_OK;
+}
+
+tenure_status tenure_network_memory(tenure_network *network, tenure_buffer_visitor visit,
+                                    void *user, tenure_error *error) {
+    TN_REQUIRE(visit, error);
+    TN_RETURN_WITHIN(tn_network_claim, network, error, take_inventory(network, visit, user));
+}

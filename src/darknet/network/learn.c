@@ -1,0 +1,213 @@
+/* One training pass, the update, and saving. */
+#include "darknet/network/network.h"
+#include "darknet/train/schedule.h"
+#include "runtime/arguments.h"
+
+#include <math.h>
+
+static tenure_status require_trainable(const tenure_network *network, tenure_error *error) {
+    if (tn_is_trainable(network)) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                   "the network was not opened with TENURE_NETWORK_TRAINABLE");
+}
+
+tenure_status tn_network_check_trainable(tenure_network *network, tenure_error *error) {
+    TN_TRY(require_trainable(network, error));
+    if (network->fitting.training.graph->result_count == 0)
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "%s: no layer has a loss to learn from: end the network with [softmax], "
+                       "[cost] or a detection layer",
+                       network->cfg->path);
+    if (atomic_load(&network->store->references) > 1)
+        return tn_fail(error, TENURE_ERROR_BUSY,
+                       "a clone shares these weights: destroy it, or clone with TENURE_CLONE_COPY");
+    return TENURE_OK;
+}
+
+static tenure_status check_labels(const tn_layer *layer, uint32_t batch,
+                                  const tenure_lesson *lesson, tenure_error *error) {
+    if (lesson->label_count > 0) TN_REQUIRE(lesson->labels, error);
+    for (size_t i = 0; i < lesson->label_count; i++) {
+        const tenure_label *label = &lesson->labels[i];
+        if (label->sample >= batch || (i > 0 && label->sample < label[-1].sample))
+            return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                           "label %zu is for sample %u: labels go in order, and a pass has %u", i,
+                           label->sample, batch);
+        if (layer->classes > 0 && label->class_id >= layer->classes)
+            return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                           "label %zu has class %u, but layer %u has classes 0 to %u", i,
+                           label->class_id, layer->index, layer->classes - 1);
+        if (!isfinite(label->x + label->y + label->width + label->height))
+            return tn_fail(error, TENURE_ERROR_ARGUMENT, "label %zu is not finite", i);
+    }
+    return TENURE_OK;
+}
+
+static tenure_status check_truth(const tn_layer *layer, uint32_t batch, const tenure_lesson *lesson,
+                                 tenure_error *error) {
+    if (layer->type->needs == TN_NEEDS_TARGETS) {
+        size_t size = tn_shape_size(layer->output);
+        if (lesson->targets && lesson->target_count == size * batch) return TENURE_OK;
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "layer %u needs %zu targets for each of %u samples, but there are %zu",
+                       layer->index, size, batch, lesson->targets ? lesson->target_count : 0);
+    }
+    TN_TRY(check_labels(layer, batch, lesson, error));
+    size_t bytes = tn_size_multiply(lesson->label_count, tn_shape_pixels(layer->output));
+    if (layer->type->needs != TN_NEEDS_MASKS ||
+        (lesson->mask_bytes == bytes && (lesson->masks || bytes == 0)))
+        return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                   "layer %u needs a mask of %u by %u bytes for each label", layer->index,
+                   layer->output.width, layer->output.height);
+}
+
+static tenure_status mark(tenure_network *network, const tn_layer *layer,
+                          const tenure_lesson *lesson, double *loss, tenure_error *error) {
+    const tn_program *program = &network->fitting.training;
+    size_t offset = program->graph->layers[layer->index].result_offset;
+    tn_marking marking = {.batch = program->graph->batch,
+                          .network_input = network->fitting.blueprint->input,
+                          .seen = network->progress.seen,
+                          .output = program->results + offset,
+                          .labels = lesson->labels,
+                          .label_count = lesson->label_count,
+                          .masks = lesson->masks,
+                          .deltas = program->deltas + offset,
+                          .scratch = &network->marking};
+    if (layer->type->needs == TN_NEEDS_TARGETS) {
+        tn_shape shape = layer->output;
+        shape.batch = marking.batch;
+        TN_TRY(tn_buffer_reserve(&network->targets, tn_shape_bytes(shape), error));
+        tn_channels_to_last(TN_ITEMS(network->targets, float), lesson->targets, shape);
+        marking.targets = TN_ITEMS(network->targets, float);
+    }
+    double own = 0;
+    TN_TRY(layer->type->backward(layer, &marking, &own, error));
+    *loss += own;
+    return TENURE_OK;
+}
+
+static bool are_finite(const float *values, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++) finite &= isfinite(values[i]) != 0;
+    return finite;
+}
+
+static tenure_status update(tenure_network *network, tenure_error *error) {
+    const tn_blueprint *blueprint = network->fitting.blueprint;
+    const tn_regimen *regimen = &blueprint->regimen;
+    const tn_device_table *device = network->stream->device->table;
+    const tn_store *store = network->store;
+    uint64_t batch = (uint64_t)regimen->batch * regimen->time_steps;
+    double rate = tn_learning_rate(regimen, network->progress.seen / batch, network->seed);
+    uint32_t first_layer = tn_first_learning_layer(blueprint);
+    network->progress.passes = 0;
+    network->progress.updates++;
+
+    device->begin(network->stream);
+    for (uint32_t i = 0; i < blueprint->parameter_count; i++) {
+        if (!tn_parameter_learns(blueprint, first_layer, i)) continue;
+        const tn_parameter *parameter = &blueprint->parameters[i];
+        tn_update operation = {
+            .values = tn_store_parameter(store, TN_PLANE_VALUES, i),
+            .deltas = tn_store_parameter(store, TN_PLANE_DELTAS, i),
+            .first_moments = tn_store_parameter(store, TN_PLANE_FIRST_MOMENTS, i),
+            .second_moments = tn_store_parameter(store, TN_PLANE_SECOND_MOMENTS, i),
+            .count = parameter->count,
+            .rate = (float)(rate * blueprint->layers[parameter->layer].rate),
+            .decay = parameter->role == TN_ROLE_WEIGHTS ? (float)regimen->decay : 0,
+            .batch = (float)batch,
+            .momentum = (float)regimen->momentum,
+            .b1 = (float)regimen->b1,
+            .b2 = (float)regimen->b2,
+            .epsilon = (float)regimen->eps,
+            .step = network->progress.updates,
+        };
+        device->gradients->update(network->stream, &operation);
+    }
+    return device->finish(network->stream, error);
+}
+
+tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *lesson,
+                               double *out_loss, tenure_error *error) {
+    TN_TRY(tn_network_check_trainable(network, error));
+    const tn_program *program = &network->fitting.training;
+    const tn_graph *graph = program->graph;
+    const tn_blueprint *blueprint = graph->blueprint;
+    for (uint32_t i = 0; i < blueprint->layer_count; i++)
+        if (graph->layers[i].result != TN_NONE)
+            TN_TRY(check_truth(&blueprint->layers[i], graph->batch, lesson, error));
+
+    /* The noise follows from the count of samples, so a copy or a resumed run draws the same. */
+    tn_random random = {network->progress.seen};
+    random.state = tn_random_bits(&random) ^ network->seed;
+    TN_TRY(tn_program_draw_noise(program, &random, error));
+    TN_TRY(
+        tn_program_forward(program, network->store, network->fitting.input, graph->batch, error));
+
+    double loss = 0;
+    memset(program->deltas, 0, graph->result_count * sizeof(float));
+    for (uint32_t i = 0; i < blueprint->layer_count; i++)
+        if (graph->layers[i].result != TN_NONE)
+            TN_TRY(mark(network, &blueprint->layers[i], lesson, &loss, error));
+    if (!isfinite(loss) || !are_finite(program->deltas, graph->result_count))
+        return tn_fail(error, TENURE_ERROR_DIVERGED,
+                       "the loss is not finite: check the inputs, or lower learning_rate or "
+                       "lengthen burn_in");
+
+    TN_TRY(tn_program_backward(program, network->store, error));
+    network->progress.seen += graph->batch;
+    if (out_loss) *out_loss = loss / graph->batch;
+    if (++network->progress.passes < blueprint->regimen.subdivisions) return TENURE_OK;
+    return update(network, error);
+}
+
+static tenure_status learn(tenure_network *network, const tenure_lesson *lesson, double *out_loss,
+                           tenure_error *error) {
+    TN_TRY(require_trainable(network, error));
+    tn_shape shape = network->fitting.training.graph->views[TN_INPUT_VIEW].shape;
+    TN_REQUIRE(lesson->inputs, error);
+    if (lesson->input_count != tn_shape_size(shape))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "a pass takes %u samples of %zu values, but the lesson has %zu values",
+                       shape.batch, tn_shape_size(shape) / shape.batch, lesson->input_count);
+    tn_channels_to_last(network->fitting.input, lesson->inputs, shape);
+    return tn_network_learn(network, lesson, out_loss, error);
+}
+
+tenure_status tenure_network_learn(tenure_network *network, const tenure_lesson *lesson,
+                                   double *out_loss, tenure_error *error) {
+    TN_REQUIRE(lesson, error);
+    tenure_lesson ours = {0};
+    TN_TRY(tn_import_struct(&ours, sizeof ours, lesson, "tenure_lesson", error));
+    TN_RETURN_WITHIN(tn_network_enter, network, error, learn(network, &ours, out_loss, error));
+}
+
+void tn_network_forget_seen(tenure_network *network) {
+    network->progress.seen = 0;
+}
+
+static tenure_status write_weights(tn_scope *scratch, const tenure_network *network,
+                                   const char *path, tenure_error *error) {
+    tn_draft *draft;
+    TN_TRY(tn_draft_create(scratch, path, &draft, error));
+    TN_TRY(tn_weights_write_header(draft, network->fork, network->progress.seen, error));
+    TN_TRY(tn_store_write(scratch, network->store, network->stream, network->fitting.blueprint,
+                          draft, error));
+    return tn_draft_publish(draft, error);
+}
+
+tenure_status tn_network_save(tenure_network *network, const char *path, tenure_error *error) {
+    TN_TRY(require_trainable(network, error));
+    tn_scope *scratch;
+    TN_TRY(tn_scope_create(network->scope, "saving", &scratch, error));
+    tenure_status status = write_weights(scratch, network, path, error);
+    tn_scope_destroy(&scratch);
+    return status;
+}
+
+tenure_status tenure_network_save(tenure_network *network, const char *path, tenure_error *error) {
+    TN_REQUIRE(path, error);
+    TN_RETURN_WITHIN(tn_network_enter, network, error, tn_network_save(network, path, error));
+}

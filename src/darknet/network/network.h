@@ -1,0 +1,78 @@
+/* A network from the inside. */
+#ifndef TN_DARKNET_NETWORK_NETWORK_H
+#define TN_DARKNET_NETWORK_NETWORK_H
+
+#include "darknet/graph/program.h"
+#include "darknet/network/session.h"
+
+/* All that depends on the size. A resize makes a new one before it gives up the old. */
+typedef struct {
+    tn_scope *scope;
+    tn_scope *description; /* the blueprint and the graphs */
+    const tn_blueprint *blueprint;
+    tn_program inference;
+    tn_program training; /* has no graph unless the network is trainable */
+    float *input;
+    size_t input_bytes;
+    uint32_t samples; /* of the last run; 0 if there are no results */
+} tn_fitting;
+
+typedef struct {
+    uint64_t seen;
+    uint64_t updates;
+    uint32_t passes; /* since the last update */
+} tn_progress;
+
+struct tenure_network {
+    tn_scope *scope;
+    tn_scope *text;      /* the cfg */
+    tn_scope *workspace; /* the stream, and buffers that grow with use */
+    tenure_runtime *runtime;
+    atomic_bool in_use;
+    const tn_cfg *cfg;
+    tenure_fork fork;
+    uint32_t flags;
+    uint64_t seed;
+    tn_stream *stream;
+    tn_store *store;
+    tn_fitting fitting;
+    tn_progress progress;
+    tn_buffer findings, sightings, scratch;
+    tn_buffer targets, marking;
+};
+
+/* Like tn_network_enter, for what needs no weights and no open runtime. */
+tenure_status tn_network_claim(tenure_network *network, tenure_error *error);
+
+/* Runs `call` on the claimed or entered network, and returns its status. */
+#define TN_RETURN_WITHIN(claim, network, error, call) \
+    do {                                              \
+        TN_TRY(claim(network, error));                \
+        tenure_status status_ = (call);               \
+        tn_network_leave(network);                    \
+        return status_;                               \
+    } while (0)
+
+/* In pictures for each pass, time steps included. Saturates. */
+uint32_t tn_pass_batch(const tn_regimen *regimen);
+
+/* Records and plans, and allocates nothing else. A fitting's scope is a child of the network's. */
+tenure_status tn_fitting_describe(tenure_network *network, const tn_blueprint_order *order,
+                                  uint32_t batch, tn_fitting *out_fitting, tenure_error *error);
+/* Does nothing for a network without weights. */
+tenure_status tn_fitting_allocate(const tenure_network *network, tn_fitting *fitting,
+                                  tenure_error *error);
+
+/* Between Darknet's order and channels last, for each sample of `shape`. */
+void tn_channels_to_last(float *to, const float *from, tn_shape shape);
+void tn_channels_to_first(float *to, const float *from, tn_shape shape);
+
+static inline bool tn_is_trainable(const tenure_network *network) {
+    return network->flags & TENURE_NETWORK_TRAINABLE;
+}
+
+static inline bool tn_has_weights(const tenure_network *network) {
+    return !(network->flags & TENURE_NETWORK_NO_WEIGHTS);
+}
+
+#endif

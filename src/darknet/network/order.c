@@ -1,0 +1,37 @@
+/* Callers' tensors have channels first, and the device's have them last. */
+#include "darknet/network/network.h"
+
+enum { TILE = 16 };
+
+/* Pictures come this way on every frame, and with three rows the compiler can vectorise it. */
+static void interleave_three(float *restrict to, const float *restrict from, size_t columns) {
+    for (size_t column = 0; column < columns; column++)
+        for (size_t row = 0; row < 3; row++) to[column * 3 + row] = from[row * columns + column];
+}
+
+static void transpose(float *restrict to, const float *restrict from, size_t rows, size_t columns) {
+    for (size_t top = 0; top < rows; top += TILE) {
+        size_t bottom = tn_min(top + TILE, rows);
+        for (size_t column = 0; column < columns; column++)
+            for (size_t row = top; row < bottom; row++)
+                to[column * rows + row] = from[row * columns + column];
+    }
+}
+
+static void transpose_each(float *to, const float *from, size_t count, size_t rows,
+                           size_t columns) {
+    for (size_t i = 0; i < count; i++, to += rows * columns, from += rows * columns) {
+        if (rows == 3)
+            interleave_three(to, from, columns);
+        else
+            transpose(to, from, rows, columns);
+    }
+}
+
+void tn_channels_to_last(float *to, const float *from, tn_shape shape) {
+    transpose_each(to, from, shape.batch, shape.channels, (size_t)shape.height * shape.width);
+}
+
+void tn_channels_to_first(float *to, const float *from, tn_shape shape) {
+    transpose_each(to, from, shape.batch, (size_t)shape.height * shape.width, shape.channels);
+}

@@ -1,0 +1,121 @@
+/* Taking turns on a network, running it, and reading its results. */
+#include "darknet/network/network.h"
+#include "runtime/arguments.h"
+
+tenure_status tn_network_claim(tenure_network *network, tenure_error *error) {
+    TN_REQUIRE(network, error);
+    if (!atomic_exchange(&network->in_use, true)) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_BUSY,
+                   "the network is already in use: give each thread a clone of its own");
+}
+
+tenure_status tn_network_enter(tenure_network *network, tenure_error *error) {
+    TN_REQUIRE(network, error);
+    TN_TRY(tn_runtime_check_open(network->runtime, error));
+    if (!tn_has_weights(network))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "the network was opened with TENURE_NETWORK_NO_WEIGHTS");
+    return tn_network_claim(network, error);
+}
+
+void tn_network_leave(tenure_network *network) {
+    atomic_store(&network->in_use, false);
+}
+
+tn_network_view tn_network_view_of(tenure_network *network) {
+    const tn_fitting *fitting = &network->fitting;
+    return (tn_network_view){
+        .runtime = network->runtime,
+        .scope = network->scope,
+        .blueprint = fitting->blueprint,
+        .batch = fitting->inference.graph->batch,
+        .pass_batch = tn_pass_batch(&fitting->blueprint->regimen),
+        .seed = network->seed,
+        .seen = network->progress.seen,
+        .findings = &network->findings,
+        .sightings = &network->sightings,
+        .scratch = &network->scratch,
+    };
+}
+
+float *tn_network_input(tenure_network *network) {
+    return network->fitting.input;
+}
+
+tenure_status tn_network_run(tenure_network *network, uint32_t samples, tenure_error *error) {
+    tn_fitting *fitting = &network->fitting;
+    fitting->samples = 0;
+    TN_TRY(tn_program_forward(&fitting->inference, network->store, fitting->input, samples, error));
+    fitting->samples = samples;
+    return TENURE_OK;
+}
+
+const float *tn_network_result(const tenure_network *network, uint32_t layer, uint32_t sample) {
+    const tn_fitting *fitting = &network->fitting;
+    return fitting->inference.results + fitting->inference.graph->layers[layer].result_offset +
+           sample * tn_shape_size(fitting->blueprint->layers[layer].output);
+}
+
+static tenure_status forward(tenure_network *network, const float *input, size_t count,
+                             tenure_error *error) {
+    tn_shape shape = network->fitting.blueprint->input;
+    size_t size = tn_shape_size(shape);
+    uint32_t batch = network->fitting.inference.graph->batch;
+    if (count == 0 || count % size != 0)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "the input has %zu values, but a sample has %zu (%u by %u by %u)", count,
+                       size, shape.width, shape.height, shape.channels);
+    if (count / size > batch)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "the input has %zu samples of %zu values, but the network's batch is %u",
+                       count / size, size, batch);
+    shape.batch = (uint32_t)(count / size);
+    tn_channels_to_last(network->fitting.input, input, shape);
+    return tn_network_run(network, shape.batch, error);
+}
+
+tenure_status tenure_network_forward(tenure_network *network, const float *input, size_t count,
+                                     tenure_error *error) {
+    TN_REQUIRE(input, error);
+    TN_RETURN_WITHIN(tn_network_enter, network, error, forward(network, input, count, error));
+}
+
+static tenure_status copy_output(const tenure_network *network, uint32_t index, float *output,
+                                 size_t count, tenure_error *error) {
+    const tn_fitting *fitting = &network->fitting;
+    if (index >= fitting->blueprint->layer_count ||
+        fitting->inference.graph->layers[index].result == TN_NONE)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                       "layer %u is not one whose output is kept; the output layer is %u", index,
+                       fitting->blueprint->output_layer);
+    if (fitting->samples == 0)
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "the network has not been run at this size");
+    const tn_layer *layer = &fitting->blueprint->layers[index];
+    tn_shape shape = layer->output;
+    shape.batch = fitting->samples;
+    if (count != tn_shape_size(shape))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "layer %u gave %zu values, not %zu", index,
+                       tn_shape_size(shape), count);
+    if (layer->flat_output)
+        memcpy(output, tn_network_result(network, index, 0), count * sizeof *output);
+    else
+        tn_channels_to_first(output, tn_network_result(network, index, 0), shape);
+    return TENURE_OK;
+}
+
+tenure_status tenure_network_output(tenure_network *network, uint32_t layer, float *output,
+                                    size_t count, tenure_error *error) {
+    TN_REQUIRE(output, error);
+    TN_RETURN_WITHIN(tn_network_enter, network, error,
+                     copy_output(network, layer, output, count, error));
+}
+
+static tenure_status reset(const tn_fitting *fitting, tenure_error *error) {
+    TN_TRY(tn_program_set_state(&fitting->inference, NULL, error));
+    return fitting->training.graph ? tn_program_set_state(&fitting->training, NULL, error)
+                                   : TENURE_OK;
+}
+
+tenure_status tenure_network_reset(tenure_network *network, tenure_error *error) {
+    TN_RETURN_WITHIN(tn_network_enter, network, error, reset(&network->fitting, error));
+}
