@@ -53,9 +53,23 @@ static tenure_fork fork_of_cfg(const tn_cfg *cfg) {
 }
 
 static tenure_fork fork_of_header(const tn_weights_file *weights) {
-    return weights && weights->major == 0 && weights->minor == 2 && weights->revision == 0
-               ? PJREDDIE
-               : ALEXEYAB;
+    if (!weights || weights->major != 0 || weights->minor != 2) return TENURE_FORK_INFER;
+    return weights->revision == 0 ? PJREDDIE : ALEXEYAB;
+}
+
+/* The forks store these in different orders and the same size, so a wrong guess would be silent. */
+static void warn_of_gates(const tn_blueprint_order *order) {
+    for (size_t i = 0; order->warn && i < order->cfg->section_count; i++) {
+        const tn_section *section = &order->cfg->sections[i];
+        if (strcmp(section->name, "gru") != 0 && strcmp(section->name, "lstm") != 0) continue;
+        tenure_error report;
+        tn_error_set(&report, TENURE_OK,
+                     "%s:%u: nothing says which fork stored this [%s], so it is read as "
+                     "AlexeyAB's. If it is pjreddie's, give the fork",
+                     order->cfg->path, section->line, section->name);
+        order->warn(order->user, report.message);
+        return;
+    }
 }
 
 typedef struct {
@@ -79,7 +93,8 @@ tenure_status tn_infer_fork(tn_scope *scope, tn_blueprint_order *order,
                             const tn_weights_file *weights, tenure_error *error) {
     if (order->fork != TENURE_FORK_INFER) return TENURE_OK;
     tenure_fork signed_by = fork_of_cfg(order->cfg);
-    tenure_fork likely = signed_by != TENURE_FORK_INFER ? signed_by : fork_of_header(weights);
+    tenure_fork hinted = signed_by != TENURE_FORK_INFER ? signed_by : fork_of_header(weights);
+    tenure_fork likely = hinted != TENURE_FORK_INFER ? hinted : ALEXEYAB;
     tenure_fork other = likely == PJREDDIE ? ALEXEYAB : PJREDDIE;
     outcome first, second = {0};
     TN_TRY(try_fork(scope, *order, likely, weights, &first, error));
@@ -88,5 +103,6 @@ tenure_status tn_infer_fork(tn_scope *scope, tn_blueprint_order *order,
                                         : signed_by == TENURE_FORK_INFER &&
                                               second.trial.layers > first.trial.layers;
     order->fork = other_wins ? other : likely;
+    if (weights && first.fits && hinted == TENURE_FORK_INFER) warn_of_gates(order);
     return TENURE_OK;
 }
