@@ -85,7 +85,7 @@ static const option table[OPTION_COUNT] = {
         "draw from the fewest that hold this probability", NO_LETTER},
     [OPTION_TEMPERATURE] = {"temperature", POSITIVE, "X", "below 1 is more cautious", NO_LETTER},
     [OPTION_SEED] = {"seed", WHOLE, "N",
-        "the same seed and text give the same draws", RANGE(0, UINT64_MAX)},
+        "the same seed and input give the same draws", RANGE(0, UINT64_MAX)},
     [OPTION_PRECISION] = {"precision", CHOICE, "P",
         "int8 (default), f32, int4 (to run) or f16 (to convert)", CHOICES(precision_names, 1)},
     [OPTION_FAST] = {"fast", FLAG, "", "trade a little quality for speed", NO_LETTER},
@@ -118,6 +118,19 @@ static const option table[OPTION_COUNT] = {
         "write each picture there, as a PNG with its boxes", NO_LETTER},
     [OPTION_PICTURE_BATCH] = {"batch", WHOLE, "N",
         "pictures run together (default 1)", RANGE(1, 1024)},
+    [OPTION_BACKUP] = {"backup", TEXT, "DIR",
+        "where checkpoints go (default: the .data file's)", NO_LETTER},
+    [OPTION_KEEP_EVERY] = {"keep-every", WHOLE, "N",
+        "iterations between numbered checkpoints (1000)", RANGE(1, INT32_MAX)},
+    [OPTION_CLEAR] = {"clear", FLAG, "", "start at iteration 0, as for new weights", NO_LETTER},
+    [OPTION_OVERWRITE] = {"overwrite", FLAG, "", "replace an earlier run's checkpoints", NO_LETTER},
+    [OPTION_VALIDATE_EVERY] = {"validate-every", WHOLE, "N",
+        "default: a tenth of max_batches, and at least 100", RANGE(1, INT32_MAX)},
+    [OPTION_NO_VALIDATION] = {"no-validation", FLAG, "", "do not use the valid list", NO_LETTER},
+    [OPTION_PICTURE_MEMORY] = {"picture-memory", WHOLE, "MIB",
+        "for keeping pictures decoded (default 256)", RANGE(0, INT32_MAX)},
+    [OPTION_IOU] = {"iou", FRACTION, "X",
+        "a detection must overlap its object by more (0.5)", NO_LETTER},
     [OPTION_MEMORY] = {"memory", FLAG, "", "list the buffers and their owners", NO_LETTER},
     [OPTION_PROFILE] = {"profile", FLAG, "", "print the time by operation at the end", NO_LETTER},
     [OPTION_VERBOSE] = {"verbose", FLAG, "", "say what is being done", .letter = 'v'},
@@ -243,6 +256,10 @@ bool arguments_parse(const command *chosen, int count, char **words, arguments *
 
 void arguments_free(arguments *given) {
     for (size_t i = 0; i < OPTION_COUNT; i++) free(given->options[i].list);
+}
+
+const char *option_name(option_id id) {
+    return table[id].name;
 }
 
 bool arguments_exclude(const arguments *given, option_id one, option_id other,

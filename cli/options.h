@@ -55,6 +55,14 @@ typedef enum {
     OPTION_RESIZE,
     OPTION_DRAW,
     OPTION_PICTURE_BATCH,
+    OPTION_BACKUP,
+    OPTION_KEEP_EVERY,
+    OPTION_CLEAR,
+    OPTION_OVERWRITE,
+    OPTION_VALIDATE_EVERY,
+    OPTION_NO_VALIDATION,
+    OPTION_PICTURE_MEMORY,
+    OPTION_IOU,
     OPTION_MEMORY,
     OPTION_PROFILE,
     OPTION_VERBOSE,
@@ -97,6 +105,7 @@ typedef struct {
 
 extern const command translate_command, tokenize_command, convert_command, inspect_command;
 extern const command detect_command, classify_command, forward_command;
+extern const command train_command, validate_command;
 
 /* By tenure_precision, tenure_stop_rule, tenure_fork and tenure_memory_kind. */
 extern const char *const precision_names[5];
@@ -108,6 +117,9 @@ extern const char *const memory_kind_names[4];
 bool arguments_parse(const command *chosen, int count, char **words, arguments *out_given,
                      tenure_error *error);
 void arguments_free(arguments *given);
+
+/* Without its dashes. */
+const char *option_name(option_id id);
 
 /* A usage error if both options were given. */
 bool arguments_exclude(const arguments *given, option_id one, option_id other, tenure_error *error);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static _Atomic(const char *) drafts[2];
-static atomic_bool deferring;
+static atomic_int deferring;
 static atomic_int pending;
 
 static void replace_draft(const char *old, const char *path) {
@@ -57,7 +57,7 @@ void signals_install(void) {
 }
 
 void signals_defer(void) {
-    deferring = true;
+    deferring++;
 }
 
 bool signals_are_pending(void) {
@@ -65,6 +65,5 @@ bool signals_are_pending(void) {
 }
 
 void signals_resume(void) {
-    deferring = false;
-    if (pending) stop(pending);
+    if (--deferring == 0 && pending) stop(pending);
 }

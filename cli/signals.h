@@ -15,7 +15,7 @@ void signals_remove_drafts(void);
  * up. A second signal does not wait. */
 void signals_defer(void);
 bool signals_are_pending(void);
-/* Does not return if one is pending. */
+/* These pairs may nest. The outermost does not return if a signal is pending. */
 void signals_resume(void);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef TENURE_TRAIN_H
 #define TENURE_TRAIN_H
 
-#include "tenure/network.h"
+#include "tenure/vision.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +38,97 @@ typedef struct tenure_lesson {
  * error, and that pass teaches nothing. */
 TENURE_API tenure_status tenure_network_learn(tenure_network *network, const tenure_lesson *lesson,
                                               double *out_loss, tenure_error *error);
+
+/* How well a network does on the pictures of a .data file's `valid` list. */
+typedef struct tenure_validation {
+    size_t size;
+    double score; /* from 0 to 1: a detector's mean average precision, a classifier's accuracy */
+    double top_score; /* a classifier's accuracy when its best `top` guesses count */
+    uint64_t pictures;
+    uint32_t top; /* 0 for a detector */
+    uint32_t classes;
+} tenure_validation;
+
+/* Later releases may add values, so ignore those that you do not know. */
+typedef enum tenure_stage {
+    TENURE_STAGE_CHECKING = 1,   /* `done` of a list's `total` pictures and labels are checked */
+    TENURE_STAGE_STARTED = 2,    /* `path` is how the checkpoints' paths begin: "backup/yolo" */
+    TENURE_STAGE_LEARNING = 3,   /* `done` of an iteration's `total` pictures have been shown */
+    TENURE_STAGE_LEARNED = 4,    /* an iteration has ended, with `loss` and `learning_rate` */
+    TENURE_STAGE_VALIDATING = 5, /* `done` of `total` pictures are marked */
+    TENURE_STAGE_VALIDATED = 6,  /* `validation` is the result */
+    TENURE_STAGE_SAVED = 7       /* `path` is a checkpoint that has been written */
+} tenure_stage;
+
+/* Tenure lends the next two structs to a callback, so they may gain fields. What they point to
+ * lasts until it returns. */
+typedef struct tenure_progress {
+    tenure_stage stage;
+    uint32_t width, height;             /* of the network's input now */
+    uint64_t iteration, last_iteration; /* those that have ended, and the cfg's max_batches */
+    uint64_t done, total;
+    double loss; /* for each picture */
+    double learning_rate;
+    const tenure_validation *validation;
+    const char *path;
+} tenure_progress;
+
+typedef struct tenure_class_score {
+    const char *name; /* or NULL, if the .data file has no names */
+    double score;     /* average precision, or accuracy */
+    uint64_t truths;  /* its objects, or its pictures */
+    uint32_t class_id;
+} tenure_class_score;
+
+/* Both run on the calling thread, which holds the network meanwhile: using it from inside gives
+ * TENURE_ERROR_BUSY. A progress callback returns non-zero to stop, and the call then fails with
+ * TENURE_ERROR_CANCELLED. */
+typedef int (*tenure_progress_callback)(void *user, const tenure_progress *progress);
+typedef void (*tenure_class_visitor)(void *user, const tenure_class_score *score);
+
+enum {
+    /* Start at iteration 0, whatever count of samples came with the weights: Darknet's -clear. */
+    TENURE_TRAIN_CLEAR = 1,
+    /* Replace the checkpoints of a run that these weights do not continue. */
+    TENURE_TRAIN_OVERWRITE = 2,
+    TENURE_TRAIN_NO_VALIDATION = 4
+};
+
+typedef struct tenure_train_options {
+    size_t size;
+    tenure_progress_callback progress;
+    void *user;
+    const char *backup;      /* the folder for checkpoints. Default: the .data file's */
+    uint64_t picture_bytes;  /* of decoded pictures to keep in memory. Default 256 MiB */
+    uint32_t flags;          /* TENURE_TRAIN_* */
+    uint32_t keep_every;     /* iterations between numbered checkpoints. Default 1000 */
+    uint32_t validate_every; /* default: a tenth of max_batches, and at least 100 */
+    uint32_t reserved;
+} tenure_train_options;
+
+/* Trains a detector or classifier on what a Darknet .data file lists, from the iteration that its
+ * weights have reached to max_batches, and writes checkpoints as it goes. The labels and the
+ * folder for checkpoints are checked first, and a fault there leaves the network as it was.
+ *
+ * A request to stop lets the iteration end and saves it. After any later failure the network keeps
+ * what it has learned. It has its own size again on return, unless there is no memory for that. */
+TENURE_API tenure_status tenure_network_train(tenure_network *network, const char *data_path,
+                                              const tenure_train_options *options,
+                                              tenure_error *error);
+
+typedef struct tenure_validate_options {
+    size_t size;
+    tenure_progress_callback progress;
+    tenure_class_visitor visit_class; /* called for each class in order, at the end */
+    void *user;
+    float iou;            /* a detection must overlap its object by more than this. Default 0.5 */
+    tenure_resize resize; /* default: as for detection; a classifier crops */
+} tenure_validate_options;
+
+/* The network need not be trainable. */
+TENURE_API tenure_status tenure_network_validate(tenure_network *network, const char *data_path,
+                                                 const tenure_validate_options *options,
+                                                 tenure_validation *result, tenure_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,170 @@
+#include "darknet/train/checkpoints.h"
+
+#include "darknet/weights/file.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* A .weights file has no place for its score, so a note beside _best says what to beat. */
+#define NOTE "best.txt"
+
+enum { LONGEST_ENDING = 48, SEEN_OFFSET = 12, SCORE_UNITS = 1000000 };
+
+typedef struct {
+    char text[TN_PATH_MAX + LONGEST_ENDING];
+} file_path;
+
+static file_path path_of(const tn_checkpoints *checkpoints, const char *ending) {
+    file_path path;
+    snprintf(path.text, sizeof path.text, "%s_%s", checkpoints->prefix, ending);
+    return path;
+}
+
+static file_path weights_path(const tn_checkpoints *checkpoints, const char *kind,
+                              uint64_t iteration) {
+    char ending[LONGEST_ENDING - 1];
+    if (kind)
+        snprintf(ending, sizeof ending, "%s.weights", kind);
+    else
+        snprintf(ending, sizeof ending, "%" PRIu64 ".weights", iteration);
+    return path_of(checkpoints, ending);
+}
+
+static bool exists(const char *path) {
+    tn_os_file_info info;
+    return tn_os_stat(path, &info) == 0;
+}
+
+static tenure_status make_prefix(const char *folder, const char *cfg_path, char prefix[TN_PATH_MAX],
+                                 tenure_error *error) {
+    const char *slash = strrchr(cfg_path, '/'), *file = slash ? slash + 1 : cfg_path;
+    const char *dot = strrchr(file, '.');
+    char name[TN_PATH_MAX];
+    snprintf(name, sizeof name, "%.*s", (int)(dot ? (size_t)(dot - file) : strlen(file)), file);
+    return tn_path_join(prefix, folder, name, error);
+}
+
+/* Whether that checkpoint is of weights that have seen as many samples as ours. */
+static tenure_status is_at(tn_scope *scope, const char *path, uint64_t seen, bool *out_same,
+                           tenure_error *error) {
+    tn_weights_file weights;
+    uint64_t theirs = 0;
+    tenure_status status = tn_weights_open(scope, path, &weights, error);
+    if (status == TENURE_OK)
+        status =
+            tn_file_read(weights.file, SEEN_OFFSET, &theirs,
+                         tn_weights_start(&weights, TENURE_FORK_ALEXEYAB) - SEEN_OFFSET, error);
+    *out_same = status == TENURE_OK && theirs == seen && seen > 0;
+    return status == TENURE_ERROR_FORMAT ? TENURE_OK : status;
+}
+
+static tenure_status refuse(const char *path, const char *advice, tenure_error *error) {
+    return tn_fail(error, TENURE_ERROR_ARGUMENT,
+                   "%s is from an earlier run, which this one would replace. %s another backup "
+                   "folder, or allow it with --overwrite (TENURE_TRAIN_OVERWRITE)",
+                   path, advice);
+}
+
+/* _last is written before any other, so a run is continued by the weights of its _last. Darknet
+ * may leave its _final further on, or alone. */
+static tenure_status check_earlier_run(tn_scope *scope, const tn_checkpoints *checkpoints,
+                                       uint64_t seen, uint32_t keep_every, bool *out_continues,
+                                       tenure_error *error) {
+    file_path last = weights_path(checkpoints, "last", 0);
+    file_path final = weights_path(checkpoints, "final", 0);
+    file_path best = weights_path(checkpoints, "best", 0);
+    bool has_last = exists(last.text), has_final = exists(final.text);
+    if (has_last) TN_TRY(is_at(scope, last.text, seen, out_continues, error));
+    if (has_final && !*out_continues) TN_TRY(is_at(scope, final.text, seen, out_continues, error));
+    if (*out_continues) return TENURE_OK;
+    if (has_last || has_final)
+        return refuse(has_last ? last.text : final.text, "Resume from that file, choose", error);
+    if (exists(best.text)) return refuse(best.text, "Choose", error);
+
+    const tn_reporter *reporter = checkpoints->reporter;
+    uint64_t end = tn_network_view_of(reporter->network).blueprint->regimen.max_batches;
+    for (uint64_t at = (reporter->iteration / keep_every + 1) * keep_every; at <= end;
+         at += keep_every) {
+        file_path numbered = weights_path(checkpoints, NULL, at);
+        if (exists(numbered.text)) return refuse(numbered.text, "Choose", error);
+    }
+    return TENURE_OK;
+}
+
+static tenure_status write_text(tn_scope *scope, const char *path, const char *text,
+                                tenure_error *error) {
+    tn_scope *writing;
+    tn_draft *draft;
+    TN_TRY(tn_scope_create(scope, "note", &writing, error));
+    TN_TRY(tn_draft_create(writing, path, &draft, error));
+    TN_TRY(tn_draft_write(draft, text, strlen(text), error));
+    TN_TRY(tn_draft_publish(draft, error));
+    tn_scope_destroy(&writing);
+    return TENURE_OK;
+}
+
+static tenure_status read_best_score(tn_scope *scope, tn_checkpoints *checkpoints,
+                                     tenure_error *error) {
+    file_path best = weights_path(checkpoints, "best", 0), note = path_of(checkpoints, NOTE);
+    if (!exists(best.text)) return TENURE_OK;
+    if (exists(note.text)) {
+        const tn_cfg *file;
+        TN_TRY(tn_cfg_read_data(scope, note.text, &file, error));
+        const tn_entry *entry = tn_section_find(&file->sections[0], "score");
+        tn_bytes text = tn_bytes_of(entry ? entry->value : "");
+        if (tn_take_number(&text, &checkpoints->best_score)) return TENURE_OK;
+    }
+    tn_runtime_log(tn_network_view_of(checkpoints->reporter->network).runtime, TENURE_LOG_WARNING,
+                   "%s has no score on record, so the next validation will replace it", best.text);
+    return TENURE_OK;
+}
+
+tenure_status tn_checkpoints_open(tn_scope *scope, tn_reporter *reporter, const char *folder,
+                                  uint64_t seen, uint32_t keep_every, bool overwrite,
+                                  tn_checkpoints *out_checkpoints, tenure_error *error) {
+    *out_checkpoints = (tn_checkpoints){reporter, .best_score = -1};
+    const tn_cfg *cfg = tn_network_view_of(reporter->network).blueprint->cfg;
+    TN_TRY(make_prefix(folder, cfg->path, out_checkpoints->prefix, error));
+    int code = tn_os_make_folders(folder);
+    if (code) return tn_fail_os(error, code, "create the backup folder", folder);
+
+    tn_scope *looking;
+    tn_draft *trial;
+    TN_TRY(tn_scope_create(scope, "backup folder", &looking, error));
+    TN_TRY(tn_draft_create(looking, weights_path(out_checkpoints, "last", 0).text, &trial, error));
+    bool continues = false;
+    tenure_status status =
+        check_earlier_run(looking, out_checkpoints, seen, keep_every, &continues, error);
+    if (status != TENURE_ERROR_ARGUMENT || !overwrite) TN_TRY(status);
+
+    file_path note = path_of(out_checkpoints, NOTE);
+    if (continues)
+        TN_TRY(read_best_score(looking, out_checkpoints, error));
+    else if (exists(note.text))
+        TN_TRY(write_text(looking, note.text, "# Not validated yet.\n", error));
+    tn_scope_destroy(&looking);
+    return TENURE_OK;
+}
+
+tenure_status tn_checkpoints_save(const tn_checkpoints *checkpoints, const char *kind,
+                                  tenure_error *error) {
+    tn_reporter *reporter = checkpoints->reporter;
+    file_path path = weights_path(checkpoints, kind, reporter->iteration);
+    TN_TRY(tn_network_save(reporter->network, path.text, error));
+    tn_report(reporter, (tenure_progress){TENURE_STAGE_SAVED, .path = path.text});
+    return TENURE_OK;
+}
+
+tenure_status tn_checkpoints_offer(tn_scope *scope, tn_checkpoints *checkpoints, double score,
+                                   tenure_error *error) {
+    unsigned units = (unsigned)lround(score * SCORE_UNITS);
+    /* Of two equal scores, the later has had more training. */
+    if ((double)units / SCORE_UNITS < checkpoints->best_score) return TENURE_OK;
+    TN_TRY(tn_checkpoints_save(checkpoints, "best", error));
+    checkpoints->best_score = (double)units / SCORE_UNITS;
+    char text[80];
+    snprintf(text, sizeof text, "iteration=%" PRIu64 "\nscore=%u.%06u\n",
+             checkpoints->reporter->iteration, units / SCORE_UNITS, units % SCORE_UNITS);
+    return write_text(scope, path_of(checkpoints, NOTE).text, text, error);
+}

@@ -1,0 +1,177 @@
+#include "darknet/train/data.h"
+
+#include "base/size.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MAX_NAMES_BYTES = 16 << 20, DEFAULT_TOP = 5 };
+
+tenure_status tn_path_from_text(tn_bytes text, char path[TN_PATH_MAX], tenure_error *error) {
+    if (text.size >= TN_PATH_MAX)
+        return tn_fail(error, TENURE_ERROR_TOO_LONG, "the path is longer than %d bytes",
+                       TN_PATH_MAX - 1);
+    for (size_t i = 0; i < text.size; i++)
+        path[i] = (char)(text.data[i] == '\\' ? '/' : text.data[i]);
+    path[text.size] = '\0';
+    return TENURE_OK;
+}
+
+/* False if the result would be too long. A NULL neighbour is in the working directory. */
+static bool place_beside(const char *neighbour, const char *written, char path[TN_PATH_MAX]) {
+    const char *slash = neighbour && written[0] != '/' ? strrchr(neighbour, '/') : NULL;
+    return snprintf(path, TN_PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - neighbour) : 0,
+                    slash ? neighbour : "", written) < TN_PATH_MAX;
+}
+
+tenure_status tn_data_locate(const tn_data *data, const char *list, const char *written,
+                             char path[TN_PATH_MAX], tenure_error *error) {
+    const char *neighbours[] = {NULL, data->path, list};
+    for (size_t i = 0; i < TN_COUNT(neighbours); i++) {
+        if (!place_beside(neighbours[i], written, path)) continue;
+        tn_os_file_info info;
+        int code = tn_os_stat(path, &info);
+        if (code && tn_os_error_is_missing(code)) continue;
+        if (code) return tn_fail_os(error, code, "open", path);
+        if (info.is_regular) return TENURE_OK;
+        return tn_fail(error, TENURE_ERROR_IO, "%s: not a regular file", path);
+    }
+    if (written[0] == '/') return tn_fail(error, TENURE_ERROR_NOT_FOUND, "there is no %s", written);
+    return tn_fail(error, TENURE_ERROR_NOT_FOUND,
+                   "there is no %s in the working directory or beside %s", written, data->path);
+}
+
+static const tn_entry *find_key(const tn_data *data, const char *key) {
+    const tn_entry *entry = tn_section_find(data->keys, key);
+    return entry && entry->value[0] ? entry : NULL;
+}
+
+bool tn_data_has(const tn_data *data, const char *key) {
+    return find_key(data, key) != NULL;
+}
+
+static tenure_status path_of_entry(const tn_data *data, const tn_entry *entry,
+                                   char written[TN_PATH_MAX], tenure_error *error) {
+    TN_TRY_AT(tn_path_from_text(tn_bytes_of(entry->value), written, error), error, "%s:%u",
+              data->path, entry->line);
+    return TENURE_OK;
+}
+
+tenure_status tn_data_find(const tn_data *data, const char *key, char path[TN_PATH_MAX],
+                           tenure_error *error) {
+    const tn_entry *entry = find_key(data, key);
+    if (!entry)
+        return tn_fail(error, TENURE_ERROR_FORMAT, "%s: it needs a line such as %s=%s.txt",
+                       data->path, key, key);
+    char written[TN_PATH_MAX];
+    TN_TRY(path_of_entry(data, entry, written, error));
+    TN_TRY_AT(tn_data_locate(data, NULL, written, path, error), error, "%s:%u", data->path,
+              entry->line);
+    return TENURE_OK;
+}
+
+tenure_status tn_data_backup_folder(const tn_data *data, char path[TN_PATH_MAX],
+                                    tenure_error *error) {
+    char written[TN_PATH_MAX];
+    TN_TRY(tn_data_find(data, "train", path, error));
+    TN_TRY(path_of_entry(data, find_key(data, "train"), written, error));
+    const char *neighbour = strcmp(path, written) == 0 ? NULL : data->path;
+
+    const tn_entry *backup = find_key(data, "backup");
+    if (backup) TN_TRY(path_of_entry(data, backup, written, error));
+    if (place_beside(neighbour, backup ? written : "backup", path)) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_TOO_LONG, "%s: the backup folder's path is too long",
+                   data->path);
+}
+
+/* Leaves `count` alone if the key is absent. */
+static tenure_status read_count(const tn_data *data, const char *key, uint32_t *count,
+                                tenure_error *error) {
+    const tn_entry *entry = find_key(data, key);
+    if (!entry) return TENURE_OK;
+    tn_bytes text = tn_bytes_of(entry->value);
+    double value;
+    if (!tn_take_number(&text, &value) || text.size || value < 1 || value > UINT32_MAX ||
+        value != floor(value))
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "%s:%u: %s should be a whole number above 0, not \"%.60s\"", data->path,
+                       entry->line, key, entry->value);
+    *count = (uint32_t)value;
+    return TENURE_OK;
+}
+
+static tenure_status read_names(tn_scope *scope, const tn_data *data, const char *key,
+                                const char *const **out_names, tenure_error *error) {
+    char path[TN_PATH_MAX];
+    tn_lines lines = {0};
+    TN_TRY(tn_data_find(data, key, path, error));
+    TN_TRY(tn_text_read(scope, path, MAX_NAMES_BYTES, &lines.rest, error));
+    const uint8_t *start = lines.rest.data;
+    char *text = tn_copy_text(scope, "names", lines.rest, error);
+    if (!text) return TENURE_ERROR_MEMORY;
+
+    tn_buffer names = {.scope = scope, .name = "names"};
+    for (uint32_t i = 0; i < data->classes; i++) {
+        tn_bytes line;
+        if (!tn_next_line(&lines, &line))
+            return tn_fail(error, TENURE_ERROR_FORMAT,
+                           "%s: it names %u classes, one a line, but the network has %u", path, i,
+                           data->classes);
+        char *name = text + (line.data - start);
+        name[line.size] = '\0';
+        TN_TRY(TN_PUSH(names, name, error));
+    }
+    *out_names = TN_ITEMS(names, const char *);
+    return TENURE_OK;
+}
+
+static void warn_of_unused_keys(tenure_runtime *runtime, const tn_data *data) {
+    /* The last two are in most stock files, for commands of Darknet's that do not train. */
+    static const char *const known[] = {"classes", "train", "valid", "names",  "labels",
+                                        "backup",  "top",   "eval",  "results"};
+    for (size_t i = 0; i < data->keys->entry_count; i++) {
+        const tn_entry *entry = &data->keys->entries[i];
+        size_t k = 0;
+        while (k < TN_COUNT(known) && strcmp(entry->key, known[k]) != 0) k++;
+        if (k == TN_COUNT(known))
+            tn_runtime_log(runtime, TENURE_LOG_WARNING, "%s:%u: %.60s is not used", data->path,
+                           entry->line, entry->key);
+    }
+}
+
+tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_blueprint *blueprint,
+                           const char *path, tn_data *out_data, tenure_error *error) {
+    const tn_cfg *file;
+    TN_TRY(tn_cfg_read_data(scope, path, &file, error));
+    tn_shape output = blueprint->layers[blueprint->output_layer].output;
+    bool detects = blueprint->classes > 0;
+    tn_data data = {
+        .path = file->path,
+        .keys = &file->sections[0],
+        .fork = blueprint->fork,
+        .detects = detects,
+        .classes = detects ? blueprint->classes
+                           : (uint32_t)(output.width * output.height * output.channels),
+        .top = DEFAULT_TOP,
+    };
+    warn_of_unused_keys(runtime, &data);
+
+    uint32_t classes = data.classes;
+    TN_TRY(read_count(&data, "classes", &classes, error));
+    if (classes != data.classes)
+        return tn_fail(error, TENURE_ERROR_FORMAT, "%s:%u: classes=%u, but %s has %u", path,
+                       find_key(&data, "classes")->line, classes, blueprint->cfg->path,
+                       data.classes);
+    TN_TRY(read_count(&data, "top", &data.top, error));
+    data.top = detects ? 0 : (uint32_t)tn_min(data.top, classes);
+
+    if (find_key(&data, "names")) TN_TRY(read_names(scope, &data, "names", &data.names, error));
+    if (!detects) {
+        data.labels = data.names;
+        if (!data.names || find_key(&data, "labels"))
+            TN_TRY(read_names(scope, &data, "labels", &data.labels, error));
+        if (!data.names) data.names = data.labels;
+    }
+    *out_data = data;
+    return TENURE_OK;
+}
