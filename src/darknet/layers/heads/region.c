@@ -12,8 +12,7 @@ typedef struct {
     tn_grid grid;
     const tn_tree *tree;
     tn_class_map map;
-    /* That fork keeps the centre as it comes, applies nothing to scores that have no softmax, and
-     * puts the logistic's derivative into the deltas of the centre and the objectness. */
+    /* That fork's output has no logistic on the centre, nor on scores that have no softmax. */
     bool alexeyab;
     bool softmax, rescore, bias_match, focal_loss;
     float thresh, coord_scale, object_scale, noobject_scale, class_scale;
@@ -82,15 +81,17 @@ static tn_box box_of(const region *self, tn_spot spot, const float *values) {
     return tn_spot_to_picture(&self->grid, spot, box);
 }
 
-static float logistic_delta(const region *self, float target, float value) {
-    return (target - value) * (self->alexeyab ? value * (1 - value) : 1);
+/* Unlike [yolo], this head learns its centre and objectness by squared error. pjreddie's does so
+ * only on a GPU: on a CPU it hands back no deltas at all. */
+static float logistic_delta(float target, float value) {
+    return (target - value) * value * (1 - value);
 }
 
 /* `target` is relative to the cell and the anchor. */
 static void teach_box(const region *self, tn_box target, float scale, const float *values,
                       float *deltas) {
-    deltas[0] = scale * logistic_delta(self, target.x, offset_of(self, values[0]));
-    deltas[1] = scale * logistic_delta(self, target.y, offset_of(self, values[1]));
+    deltas[0] = scale * logistic_delta(target.x, offset_of(self, values[0]));
+    deltas[1] = scale * logistic_delta(target.y, offset_of(self, values[1]));
     deltas[2] = scale * (logf(target.width) - values[2]);
     deltas[3] = scale * (logf(target.height) - values[3]);
 }
@@ -125,7 +126,7 @@ static void teach_background(const region *self, const tn_sample *sample, bool s
         float *deltas = sample->deltas + i * grid->entries, iou;
         tn_nearest_label(sample, box_of(self, tn_spot_at(grid, i), values), &iou);
         if (iou <= self->thresh)
-            deltas[OBJECTNESS] = self->noobject_scale * logistic_delta(self, 0, values[OBJECTNESS]);
+            deltas[OBJECTNESS] = self->noobject_scale * logistic_delta(0, values[OBJECTNESS]);
         if (settling) teach_box(self, (tn_box){0.5f, 0.5f, 1, 1}, SETTLING_SCALE, values, deltas);
     }
 }
@@ -158,7 +159,7 @@ static void teach_object(const tn_layer *layer, const tn_sample *sample,
     float scale = self->coord_scale * (self->alexeyab ? 1 : 2 - truth.width * truth.height);
     teach_box(self, tn_spot_from_picture(&self->grid, spot, truth), scale, values, deltas);
     float wanted = self->rescore ? tn_box_iou(box_of(self, spot, values), truth) : 1;
-    deltas[OBJECTNESS] = self->object_scale * logistic_delta(self, wanted, values[OBJECTNESS]);
+    deltas[OBJECTNESS] = self->object_scale * logistic_delta(wanted, values[OBJECTNESS]);
     teach_class(layer, tn_mapped_class(self->map, label), values + SCORES, deltas + SCORES);
 }
 
