@@ -27,8 +27,6 @@ static void use_tree(tn_scope *scope, const tn_tree *tree) {
     const float *spread = tn_tree_targets(tree, &marking, tree->count);
     require(tn_tree_probability(tree, spread, last) == 1);
     require(tn_tree_best_guess(tree, spread) == last);
-    tn_tree_multiply_down(tree, true, marking.deltas);
-    require(marking.deltas[last] == 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

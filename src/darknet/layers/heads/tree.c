@@ -143,13 +143,6 @@ float tn_tree_probability(const tn_tree *tree, const float *scores, uint32_t cla
     return probability;
 }
 
-void tn_tree_multiply_down(const tn_tree *tree, bool leaves_only, float *scores) {
-    for (uint32_t i = 0; i < tree->count; i++)
-        if (tree->nodes[i].parent != TN_NONE) scores[i] *= scores[tree->nodes[i].parent];
-    for (uint32_t i = 0; leaves_only && i < tree->count; i++)
-        if (tree->nodes[i].has_children) scores[i] = 0;
-}
-
 uint32_t tn_tree_best_guess(const tn_tree *tree, const float *scores) {
     for (uint32_t i = tree->count; i-- > 0;)
         if (scores[i] > 0.5f && tn_tree_probability(tree, scores, i) > 0.5f) return i;

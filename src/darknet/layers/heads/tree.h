@@ -45,8 +45,6 @@ static inline uint32_t tn_mapped_class(tn_class_map map, const tenure_label *lab
 
 /* The product of the scores from a class up to its root. */
 float tn_tree_probability(const tn_tree *tree, const float *scores, uint32_t class_id);
-/* Replaces each score with that product, or if `leaves_only`, with 0 for a class with children. */
-void tn_tree_multiply_down(const tn_tree *tree, bool leaves_only, float *scores);
 /* The deepest class that is more likely than not, or TN_NONE. */
 uint32_t tn_tree_best_guess(const tn_tree *tree, const float *scores);
 /* The first `count` targets of a pass. With a tree, a class's ancestors get its target too, and
