@@ -140,7 +140,7 @@ static tenure_status decode(const tn_layer *layer, tn_decoding *decoding, tenure
     decoding->beta = TN_USUAL_BETA;
     /* Scores are not bounded by 1, so a low confidence rules nothing out. */
     for (size_t predictor = 0; predictor < self->cells * self->boxes; predictor++)
-        TN_TRY(tn_report_classes(
+        TN_TRY(tn_add_sightings(
             decoding, box_of(self, output, predictor), output[self->confidences_at + predictor],
             output + predictor / self->boxes * layer->classes, layer->classes, error));
     return TENURE_OK;

@@ -79,17 +79,17 @@ float tn_focal_weight(float probability) {
     return rest * (rest + 2 * probability * (float)tn_surprise(probability)) / 2;
 }
 
-tenure_status tn_report(tn_decoding *decoding, tn_box box, uint32_t class_id, float confidence,
-                        tenure_error *error) {
+tenure_status tn_add_sighting(tn_decoding *decoding, tn_box box, uint32_t class_id,
+                              float confidence, tenure_error *error) {
     if (!(confidence > decoding->threshold)) return TENURE_OK;
     if (!isfinite(box.x + box.y + box.width + box.height + confidence)) return TENURE_OK;
     tn_sighting sighting = {box, class_id, confidence};
     return TN_PUSH(*decoding->sightings, sighting, error);
 }
 
-tenure_status tn_report_classes(tn_decoding *decoding, tn_box box, float objectness,
-                                const float *scores, uint32_t classes, tenure_error *error) {
+tenure_status tn_add_sightings(tn_decoding *decoding, tn_box box, float objectness,
+                               const float *scores, uint32_t classes, tenure_error *error) {
     for (uint32_t i = 0; i < classes; i++)
-        TN_TRY(tn_report(decoding, box, i, objectness * scores[i], error));
+        TN_TRY(tn_add_sighting(decoding, box, i, objectness * scores[i], error));
     return TENURE_OK;
 }

@@ -68,10 +68,10 @@ double tn_sum_of_squares(const float *values, size_t count);
 float tn_focal_weight(float probability);
 
 /* Adds one sighting, if it is above the threshold and its box is finite. */
-tenure_status tn_report(tn_decoding *decoding, tn_box box, uint32_t class_id, float confidence,
-                        tenure_error *error);
+tenure_status tn_add_sighting(tn_decoding *decoding, tn_box box, uint32_t class_id,
+                              float confidence, tenure_error *error);
 /* The same for each class, at `objectness` times its score. */
-tenure_status tn_report_classes(tn_decoding *decoding, tn_box box, float objectness,
-                                const float *scores, uint32_t classes, tenure_error *error);
+tenure_status tn_add_sightings(tn_decoding *decoding, tn_box box, float objectness,
+                               const float *scores, uint32_t classes, tenure_error *error);
 
 #endif

@@ -185,15 +185,15 @@ static tenure_status report_guess(const region *self, tn_decoding *decoding, tn_
     uint32_t guess = tn_tree_best_guess(self->tree, scores);
     if (self->alexeyab) {
         if (guess == TN_NONE) return TENURE_OK;
-        return tn_report(decoding, box, guess, tn_tree_probability(self->tree, scores, guess),
-                         error);
+        return tn_add_sighting(decoding, box, guess, tn_tree_probability(self->tree, scores, guess),
+                               error);
     }
     if (guess == TN_NONE) {
         guess = 0;
         for (uint32_t i = 1; i < self->tree->runs[0].count; i++)
             if (scores[i] > scores[guess]) guess = i;
     }
-    return tn_report(decoding, box, guess, values[OBJECTNESS], error);
+    return tn_add_sighting(decoding, box, guess, values[OBJECTNESS], error);
 }
 
 static tenure_status decode(const tn_layer *layer, tn_decoding *decoding, tenure_error *error) {
@@ -207,8 +207,8 @@ static tenure_status decode(const tn_layer *layer, tn_decoding *decoding, tenure
         if (scores_are_bounded && !(values[OBJECTNESS] > decoding->threshold)) continue;
         tn_box box = box_of(self, tn_spot_at(grid, i), values);
         TN_TRY(self->tree ? report_guess(self, decoding, box, values, error)
-                          : tn_report_classes(decoding, box, values[OBJECTNESS], values + SCORES,
-                                              layer->classes, error));
+                          : tn_add_sightings(decoding, box, values[OBJECTNESS], values + SCORES,
+                                             layer->classes, error));
     }
     return TENURE_OK;
 }

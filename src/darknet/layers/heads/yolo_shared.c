@@ -87,9 +87,9 @@ tenure_status tn_yolo_decode(const tn_layer *layer, tn_decoding *decoding, tenur
         const float *values = decoding->output + i * grid->entries;
         float objectness = values[grid->coords];
         if (!(objectness > decoding->threshold)) continue;
-        TN_TRY(tn_report_classes(decoding, tn_yolo_box(self, tn_spot_at(grid, i), values),
-                                 objectness * certainty(self, values), values + grid->coords + 1,
-                                 layer->classes, error));
+        TN_TRY(tn_add_sightings(decoding, tn_yolo_box(self, tn_spot_at(grid, i), values),
+                                objectness * certainty(self, values), values + grid->coords + 1,
+                                layer->classes, error));
     }
     return TENURE_OK;
 }
