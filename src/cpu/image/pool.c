@@ -93,39 +93,76 @@ static void run_rows(tn_cpu_stream *stream, const tn_pool *operation,
                       gradients);
 }
 
-/* A large window is pooled along its rows and then down. That takes 26 taps for 13 by 13, not 169,
- * and it lets the team share a global mean. */
-void tn_cpu_pool(tn_cpu_stream *stream, const tn_pool *operation) {
+static bool rows_overlap(const tn_pool *operation) {
     tn_window window = operation->window;
-    if (window.height == 1 || window.width == 1 ||
-        (size_t)window.height * window.width < TAPS_WORTH_SEPARATING) {
-        run_rows(stream, operation, NULL);
-        return;
-    }
-    tn_shape shape = operation->input.shape;
-    shape.width = operation->output.shape.width;
-    if (!tn_cpu_reserve(stream, &stream->shared_scratch,
-                        tn_size_multiply(tn_shape_size(shape), sizeof(float))))
-        return;
-    tn_pool along = *operation, down = *operation;
-    along.window.height = along.window.stride_y = down.window.width = down.window.stride_x = 1;
-    along.window.top = down.window.left = 0;
-    along.output = down.input =
-        (tn_image){(void *)stream->shared_scratch.data, shape.channels, shape};
-    run_rows(stream, &along, NULL);
-    run_rows(stream, &down, NULL);
+    return operation->output.shape.height > 1 &&
+           window.stride_y <= (size_t)(window.height - 1) * window.dilation;
 }
 
-void tn_cpu_pool_backward(tn_cpu_stream *stream, const tn_pool *forward,
-                          const tn_gradients *gradients) {
-    if (!gradients->input.values) return;
-    tn_window window = forward->window;
+static void run_backward(tn_cpu_stream *stream, const tn_pool *forward,
+                         const tn_gradients *gradients) {
     tn_shape out = forward->output.shape;
-    if (out.height == 1 || window.stride_y > (size_t)(window.height - 1) * window.dilation)
+    if (!rows_overlap(forward))
         run_rows(stream, forward, gradients);
     else
         tn_cpu_for_ranges(
             stream, out.batch * tn_divide_up(out.channels, SLICE),
             tn_size_multiply(taps_in_row(forward), out.height * tn_min(SLICE, out.channels)),
             pool_slices, forward, gradients);
+}
+
+/* A large window is pooled along its rows and then down. That takes 26 taps for 13 by 13, not 169,
+ * and it lets the team share a global mean. The first of equal taps stays the same one. */
+typedef struct {
+    tn_pool along, down;
+} passes;
+
+static bool is_large(tn_window window) {
+    return window.height > 1 && window.width > 1 &&
+           (size_t)window.height * window.width >= TAPS_WORTH_SEPARATING;
+}
+
+/* The shared scratch gets room for `images` like the one between the passes, which is the first. */
+static bool separate(tn_cpu_stream *stream, const tn_pool *operation, size_t images,
+                     passes *out_passes) {
+    tn_shape shape = operation->input.shape;
+    shape.width = operation->output.shape.width;
+    if (!tn_cpu_reserve(stream, &stream->shared_scratch,
+                        tn_size_multiply(tn_shape_size(shape), images * sizeof(float))))
+        return false;
+    tn_pool along = *operation, down = *operation;
+    along.window.height = along.window.stride_y = down.window.width = down.window.stride_x = 1;
+    along.window.top = down.window.left = 0;
+    along.output = down.input =
+        (tn_image){(void *)stream->shared_scratch.data, shape.channels, shape};
+    *out_passes = (passes){along, down};
+    return true;
+}
+
+void tn_cpu_pool(tn_cpu_stream *stream, const tn_pool *operation) {
+    passes both;
+    if (!is_large(operation->window)) {
+        run_rows(stream, operation, NULL);
+    } else if (separate(stream, operation, 1, &both)) {
+        run_rows(stream, &both.along, NULL);
+        run_rows(stream, &both.down, NULL);
+    }
+}
+
+void tn_cpu_pool_backward(tn_cpu_stream *stream, const tn_pool *forward,
+                          const tn_gradients *gradients) {
+    if (!gradients->input.values) return;
+    passes both;
+    if (!is_large(forward->window) || !rows_overlap(forward)) {
+        run_backward(stream, forward, gradients);
+    } else if (separate(stream, forward, 2, &both)) {
+        tn_image between = both.along.output;
+        between.values += tn_shape_size(between.shape);
+        memset(between.values, 0, tn_shape_size(between.shape) * sizeof(float));
+        if (forward->kind == TN_POOL_MAXIMUM) run_rows(stream, &both.along, NULL);
+        run_backward(stream, &both.down,
+                     &(tn_gradients){.output = gradients->output, .input = between});
+        run_backward(stream, &both.along,
+                     &(tn_gradients){.output = between, .input = gradients->input});
+    }
 }

@@ -58,6 +58,7 @@ static void check_pools(rig *test) {
         {{2, 23, 19, 41}, {23, 19, 1, 1, 0, 0, 1}, 1, 1}, /* from here on, shared by the team */
         {{2, 24, 20, 37}, {2, 2, 2, 2, 0, 0, 1}, 12, 10},
         {{2, 6, 6, 70}, {3, 3, 1, 1, 1, 1, 1}, 6, 6},
+        {{2, 8, 7, 70}, {5, 5, 1, 1, 2, 2, 1}, 8, 7},
     };
     for (size_t i = 0; i < TN_COUNT(cases); i++)
         for (tn_pool_kind kind = TN_POOL_MAXIMUM; kind <= TN_POOL_MEAN; kind++) {
@@ -77,24 +78,38 @@ static void pooling(void **state) {
     trial_everywhere(check_pools);
 }
 
-/* All taps are equal but the first, which is lower: so the second of the top row wins. */
-static void check_ties(rig *test) {
-    enum { CHANNELS = 19 };
-    for (uint32_t size = 2; size <= 5; size++) {
-        tn_shape in = {1, size, size, CHANNELS}, out = {1, 1, 1, CHANNELS};
-        tn_pool operation = {TN_POOL_MAXIMUM,
-                             {size, size, 1, 1, 0, 0, 1},
-                             trial_image(test, in, 0, 0),
-                             trial_image(test, out, 0, 1)};
-        for (size_t c = 0; c < CHANNELS; c++) operation.input.values[c] = -1;
-        tn_gradients gradients = {trial_image(test, out, 0, 1), trial_image(test, in, 0, 0)};
-        trial subject = {.operation = &operation, .run = run_pool};
-        trial_run(test, &subject, NULL);
-        trial_run(test, &subject, &gradients);
-        for (size_t i = 0; i < tn_shape_size(in); i++)
-            assert_near(test, gradients.input.values[i],
-                        i / CHANNELS == 1 ? gradients.output.values[i % CHANNELS] : 0, 0);
+/* With three different values, most windows have ties. They overlap, and start at their output. */
+static void try_ties(rig *test, uint32_t size) {
+    enum { SIDE = 7, CHANNELS = 19, VALUES = SIDE * SIDE * CHANNELS };
+    tn_shape in = {1, SIDE, SIDE, CHANNELS}, out = {1, SIDE + 1 - size, SIDE + 1 - size, CHANNELS};
+    tn_pool operation = {TN_POOL_MAXIMUM,
+                         {size, size, 1, 1, 0, 0, 1},
+                         trial_image(test, in, 0, 1.5f),
+                         trial_image(test, out, 0, 1)};
+    float *x = operation.input.values;
+    for (size_t i = 0; i < VALUES; i++) x[i] = rintf(x[i]);
+    tn_gradients gradients = {trial_image(test, out, 0, 1), trial_image(test, in, 0, 0)};
+    trial subject = {.operation = &operation, .run = run_pool};
+    trial_run(test, &subject, NULL);
+    trial_run(test, &subject, &gradients);
+
+    double expected[VALUES] = {0};
+    for (size_t i = 0; i < tn_shape_size(out); i++) {
+        size_t pixel = i / CHANNELS;
+        size_t corner = (pixel / out.width * SIDE + pixel % out.width) * CHANNELS + i % CHANNELS;
+        size_t best = corner;
+        for (size_t tap = 0; tap < size * size; tap++) {
+            size_t at = corner + (tap / size * SIDE + tap % size) * CHANNELS;
+            if (x[at] > x[best]) best = at;
+        }
+        expected[best] += gradients.output.values[i];
     }
+    for (size_t i = 0; i < VALUES; i++)
+        assert_near(test, gradients.input.values[i], expected[i], 1e-6);
+}
+
+static void check_ties(rig *test) {
+    for (uint32_t size = 2; size <= 7; size++) try_ties(test, size);
 }
 
 static void the_first_of_equal_taps_takes_the_gradient(void **state) {
