@@ -28,19 +28,22 @@ static bool is_result(const tn_graph *graph, uint32_t index) {
     return index == graph->blueprint->output_layer || type->backward || type->decode;
 }
 
+static tn_value copy_of(tn_recorder *recorder, tn_value value) {
+    tn_node copy = {.kind = TN_NODE_ENLARGE,
+                    .input = value.index,
+                    .other = TN_NONE,
+                    .enlarge = {.factor = 1, .gain = 1}};
+    return tn_recorder_add_node(recorder, copy, tn_shape_of(recorder, value));
+}
+
 /* A result is a whole block of its own, since its deltas are uploaded over that block's gradient.
  */
 static void keep_result(tn_recorder *recorder, tn_value output, tn_layer_views *views) {
     tn_view view = tn_recorder_view(recorder, output);
     const tn_block *block = &TN_ITEMS(recorder->blocks, tn_block)[view.block];
     if (block->dense || block->region != TN_REGION_ACTIVATIONS ||
-        tn_shape_size(block->shape) != tn_shape_size(view.shape)) {
-        tn_node copy = {.kind = TN_NODE_ENLARGE,
-                        .input = output.index,
-                        .other = TN_NONE,
-                        .enlarge = {.factor = 1, .gain = 1}};
-        output = tn_recorder_add_node(recorder, copy, view.shape);
-    }
+        tn_shape_size(block->shape) != tn_shape_size(view.shape))
+        output = copy_of(recorder, output);
     TN_ITEMS(recorder->blocks, tn_block)[tn_recorder_view(recorder, output).block].dense = true;
     views->result = output.index;
     views->result_offset = recorder->graph->result_count;
@@ -53,6 +56,8 @@ static tenure_status record_layers(tn_recorder *recorder) {
     for (uint32_t i = 0; i < graph->blueprint->layer_count; i++) {
         const tn_layer *layer = recorder->layer = &graph->blueprint->layers[i];
         value = layer->type->forward(recorder, layer, value);
+        /* It may have given a view, which would share its source's gradient. */
+        if (graph->training && layer->only_forward) value = copy_of(recorder, value);
         tn_shape declared = layer->output;
         declared.batch = graph->batch;
         tn_recorder_expect(recorder, tn_shape_equal(tn_shape_of(recorder, value), declared),
