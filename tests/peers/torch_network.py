@@ -1,0 +1,143 @@
+"""A small Darknet network under a squared-error cost, trained by PyTorch in double precision."""
+
+import numpy as np
+import torch
+from darknet_binding import Network, read_weights, write_weights
+from torch_layers import LAYERS
+
+SETTINGS = {
+    **{"width": 6, "height": 4, "channels": 3, "batch": 3, "subdivisions": 1, "time_steps": 1},
+    **{"learning_rate": 0.004, "momentum": 0.8, "decay": 0.05},
+}
+
+
+def layer(section, **options):
+    """An option that is a keyword of Python ends in an underscore."""
+    return section, {key.removesuffix("_"): value for key, value in options.items()}
+
+
+def conv(filters=4, size=3, **options):
+    usual = {"pad": 1, "activation": "tanh"}
+    return layer("convolutional", filters=filters, size=size, **usual | options)
+
+
+def cfg_text(sections):
+    lines = []
+    for section, options in sections:
+        lines.append(f"[{section}]")
+        lines += [f"{key}={','.join(map(str, np.ravel(value)))}" for key, value in options.items()]
+    return "\n".join(lines) + "\n"
+
+
+class Reference:
+    """Makes up its weights and its lessons, from fixed seeds. Inputs are within ±`spread`."""
+
+    def __init__(self, fork, layers, *, chance=None, spread=1, **settings):
+        self.fork, self.alexeyab, self.layers = fork, fork == "alexeyab", layers
+        self.settings, self.chance, self.spread = SETTINGS | settings, chance, spread
+        self.time_steps = self.settings["time_steps"]
+        self.batch = self.settings["batch"] * self.time_steps
+        self.random = np.random.default_rng(1)
+        self.parameters, self.initial, self.states = {}, {}, {}
+        self.lessons, self.losses = [], []
+        self.index, self.outputs, self.optimiser = 0, [], None
+
+    def name(self, *child):
+        return (self.index, *child)
+
+    def resolve(self, reference):
+        return self.index + reference if reference < 0 else reference
+
+    def sources(self, references):
+        return [self.outputs[self.resolve(reference)] for reference in np.ravel(references)]
+
+    def parameter(self, name, role, *shape):
+        key = (*name, role)
+        if key not in self.parameters:
+            values = self.random.uniform(-1, 1, shape)
+            if role == "weights":
+                values *= np.sqrt(3 / values[0].size)
+            else:
+                values = values / 2 + (role in ("scale", "variance"))
+            self.initial[key] = values.astype(np.float32).astype(np.float64)
+            learns = role not in ("mean", "variance")
+            self.parameters[key] = torch.tensor(self.initial[key], requires_grad=learns)
+        return self.parameters[key]
+
+    def forward(self, x):
+        self.outputs = []
+        for self.index, (section, options) in enumerate(self.layers):  # noqa: B020
+            x = LAYERS[section](self, options, x)
+            if options.get("stopbackward"):
+                x, self.outputs = x.detach(), [output.detach() for output in self.outputs]
+            self.outputs.append(x.detach() if options.get("onlyforward") else x)
+            x = self.outputs[-1]
+        return x
+
+    def learn(self):
+        """One pass, on a new lesson. Gradients are summed over samples, as Darknet's are."""
+        shape = [self.settings[key] for key in ("channels", "height", "width")]
+        samples = self.batch // self.settings["subdivisions"]
+        inputs = self.random.uniform(-self.spread, self.spread, (samples, *shape)).astype("f4")
+        outputs = self.forward(torch.tensor(inputs).double())
+        targets = self.random.uniform(-1, 1, outputs.shape).astype("f4")
+        squares = ((outputs - torch.tensor(targets)) ** 2).sum()
+        (squares / 2).backward()
+        self.lessons.append((inputs, targets))
+        self.losses.append(squares.item() / samples)
+
+    def create_optimiser(self):
+        """SGD's rate is for the mean gradient; Adam's step does not depend on that scale."""
+        settings, groups = self.settings, []
+        rate = settings["learning_rate"] / (1 if settings.get("adam") else self.batch)
+        for (index, *_, role), values in self.parameters.items():
+            own_rate = rate * self.layers[index][1].get("learning_rate", 1)
+            decay = settings["decay"] * self.batch if role == "weights" else 0
+            groups.append({"params": [values], "lr": own_rate, "weight_decay": decay})
+        if settings.get("adam"):
+            betas = settings["B1"], settings["B2"]
+            return torch.optim.Adam(groups, betas=betas, eps=settings["eps"])
+        return torch.optim.SGD(groups, momentum=settings["momentum"])
+
+    def train(self, steps):
+        for _ in range(steps):
+            for _ in range(self.settings["subdivisions"]):
+                self.learn()
+            self.optimiser = self.optimiser or self.create_optimiser()
+            self.optimiser.step()
+            self.optimiser.zero_grad()
+        return self
+
+    def write(self, folder):
+        """The cfg, and the weights that it started from."""
+        cfg, weights = folder / "network.cfg", folder / "initial.weights"
+        cfg.write_text(cfg_text([("net", self.settings), *self.layers, layer("cost")]))
+        write_weights(weights, np.concatenate([*map(np.ravel, self.initial.values())]), self.fork)
+        return cfg, weights
+
+    def teach_tenure(self, folder, **options):
+        """Gives Tenure the same start and lessons. Returns its saved file, and its losses."""
+        with Network(*self.write(folder), trainable=True, fork=self.fork, **options) as network:
+            losses = [network.learn(*lesson) for lesson in self.lessons]
+            network.save(folder / "trained.weights")
+        return folder / "trained.weights", losses
+
+    def changes(self, path):
+        """How far each array of a weights file is from where it started."""
+        ends = np.cumsum([values.size for values in self.initial.values()])
+        values = read_weights(path)
+        assert values.size == ends[-1]
+        arrays = zip(self.initial.items(), np.split(values, ends[:-1]), strict=True)
+        return {key: array.reshape(start.shape) - start for (key, start), array in arrays}
+
+    def mismatches(self, path):
+        """Each array must have moved as it did here: within 1e-4 of its largest move, and four
+        roundings to single precision."""
+        faults = []
+        for key, found in self.changes(path).items():
+            trained = self.parameters[key].detach().numpy()
+            expected = trained - self.initial[key]
+            error, size = np.abs(found - expected).max(), np.abs(expected).max()
+            if not error <= 1e-4 * size + 2**-22 * np.abs(trained).max():
+                faults.append(f"{key} is out by {error:.2g} in a move of {size:.2g}")
+        return faults
