@@ -64,6 +64,20 @@ double tn_option_number(tn_declaration *declaration, const char *key, double oth
     return otherwise;
 }
 
+/* Darknet deletes blanks, so a missing comma joins two numbers. A stock cfg has such a slip. */
+static bool parse_joined(tn_declaration *declaration, const char *key, tn_bytes item,
+                         double *out_value) {
+    uint8_t joined[32];
+    size_t size = 0;
+    for (size_t i = 0; i < item.size && size < sizeof joined; i++) {
+        if (item.data[i] != ' ' && item.data[i] != '\t') joined[size++] = item.data[i];
+    }
+    if (size == sizeof joined || !parse_number((tn_bytes){joined, size}, out_value)) return false;
+    tn_warn(declaration, key, "as in Darknet, \"%.*s\" in %s is read as %.*s. Is a comma missing?",
+            TN_QUOTE(tn_text_trim(item)), key, (int)size, (const char *)joined);
+    return true;
+}
+
 tn_numbers tn_option_numbers(tn_declaration *declaration, const char *key) {
     const tn_entry *entry = tn_option(declaration, key);
     if (!entry) return (tn_numbers){0};
@@ -78,7 +92,8 @@ tn_numbers tn_option_numbers(tn_declaration *declaration, const char *key) {
     const char *at = entry->value;
     do {
         tn_bytes item = {(const uint8_t *)at, strcspn(at, ",")};
-        if (!parse_number(item, &values[count++])) {
+        double *value = &values[count++];
+        if (!parse_number(item, value) && !parse_joined(declaration, key, item, value)) {
             tn_reject(declaration, key,
                       "%s should be numbers with commas between them, but item %zu is \"%.*s\"",
                       key, count, TN_QUOTE(tn_text_trim(item)));

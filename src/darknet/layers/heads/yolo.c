@@ -21,8 +21,9 @@ static void declare(tn_declaration *declaration, void *settings) {
     self->objectness_smooth = tn_option_flag(declaration, "objectness_smooth", false);
     self->averages_boxes = self->iou_thresh < 1;
     /* These are for Darknet's log, and for its tracking of boxes from one frame to the next. */
-    tn_options_ignore(declaration, "show_details embedding_layer track_history_size sim_thresh "
-                                   "dets_for_show dets_for_track track_ciou_norm");
+    tn_options_ignore(declaration,
+                      "show_details embedding_layer track_history_size sim_thresh "
+                      "dets_for_show dets_for_track track_ciou_norm uc_normalizer beta1");
 }
 
 const tn_layer_type tn_yolo_layer = {
