@@ -19,6 +19,7 @@
 #include <stb_image_write.h>
 
 enum { LABEL_LENGTH = 48, LABEL_HEIGHT = 12, LABEL_MARGIN = 2, STROKES_A_LETTER = 16 };
+enum { MAX_STACK = 4, MAX_RIVALS = 200 };
 
 typedef struct {
     uint8_t red, green, blue;
@@ -29,6 +30,11 @@ typedef struct {
     int width, height;
     int scale; /* of lines and letters */
 } canvas;
+
+typedef struct {
+    char text[LABEL_LENGTH];
+    int left, top, width, height;
+} label;
 
 /* As stb_easy_font writes them: four to a stroke, clockwise from its top left. */
 typedef struct {
@@ -65,8 +71,7 @@ static void draw_box(const canvas *on, const tenure_finding *found) {
 }
 
 /* The font has only ASCII, so a class with another kind of name goes by its number. */
-static void write_label(char label[LABEL_LENGTH], const tenure_finding *found,
-                        const json_t *names) {
+static label write_label(const canvas *on, const tenure_finding *found, const json_t *names) {
     class_number spare;
     const char *name = name_of(names, found->class_id, &spare);
     for (const char *at = name; *at; at++) {
@@ -74,24 +79,56 @@ static void write_label(char label[LABEL_LENGTH], const tenure_finding *found,
         name = name_of(NULL, found->class_id, &spare);
         break;
     }
-    snprintf(label, LABEL_LENGTH, "%.40s %d%%", name, clamp(100 * found->confidence, 999));
+    label tag = {.height = LABEL_HEIGHT * on->scale};
+    snprintf(tag.text, sizeof tag.text, "%.40s %d%%", name, clamp(100 * found->confidence, 999));
+    tag.width = (stb_easy_font_width(tag.text) + 2 * LABEL_MARGIN) * on->scale;
+    tag.left = clamp(found->left, on->width - tag.width);
+    tag.top = clamp(roundf(found->top) - tag.height, on->height - tag.height);
+    return tag;
 }
 
-static void draw_label(const canvas *on, const tenure_finding *found, const json_t *names) {
-    char label[LABEL_LENGTH];
-    write_label(label, found, names);
-    int scale = on->scale, height = LABEL_HEIGHT * scale;
-    int width = (stb_easy_font_width(label) + 2 * LABEL_MARGIN) * scale;
-    int left = clamp(found->left, on->width - width);
-    int top = clamp(roundf(found->top) - height, on->height - height);
-    fill(on, left, top, left + width, top + height, colour_of(found->class_id));
+static bool covers_any(const label *tag, const label *others, size_t count) {
+    for (const label *other = others; other < others + count; other++)
+        if (tag->left < other->left + other->width && other->left < tag->left + tag->width &&
+            abs(tag->top - other->top) < tag->height)
+            return true;
+    return false;
+}
 
+/* One box often has several classes, whose labels then stack. */
+static void move_clear(const canvas *on, label *tag, const label *better, size_t count) {
+    label moved = *tag;
+    for (int row = 0; row < MAX_STACK && moved.top + moved.height <= on->height; row++) {
+        if (!covers_any(&moved, better, count < MAX_RIVALS ? count : MAX_RIVALS)) {
+            *tag = moved;
+            return;
+        }
+        moved.top += moved.height;
+    }
+}
+
+static void draw_label(const canvas *on, label *tag, colour paint) {
+    int left = tag->left, top = tag->top, scale = on->scale;
+    fill(on, left, top, left + tag->width, top + tag->height, paint);
     corner strokes[LABEL_LENGTH * STROKES_A_LETTER][4];
     int count =
-        stb_easy_font_print(LABEL_MARGIN, LABEL_MARGIN, label, NULL, strokes, sizeof strokes);
+        stb_easy_font_print(LABEL_MARGIN, LABEL_MARGIN, tag->text, NULL, strokes, sizeof strokes);
     for (int i = 0; i < count; i++)
         fill(on, left + scale * strokes[i][0].x, top + scale * strokes[i][0].y,
              left + scale * strokes[i][2].x, top + scale * strokes[i][2].y, (colour){0, 0, 0});
+}
+
+static void draw_all(const canvas *on, const tenure_finding *findings, size_t count,
+                     const json_t *names) {
+    label *labels = must_have(calloc(count + 1, sizeof *labels));
+    for (size_t i = 0; i < count; i++) {
+        labels[i] = write_label(on, &findings[i], names);
+        move_clear(on, &labels[i], labels, i);
+    }
+    /* The best are drawn last, so that they stay legible. */
+    for (size_t i = count; i-- > 0;) draw_box(on, &findings[i]);
+    for (size_t i = count; i-- > 0;) draw_label(on, &labels[i], colour_of(findings[i].class_id));
+    free(labels);
 }
 
 static canvas copy_picture(const tenure_pixels *pixels) {
@@ -113,9 +150,7 @@ static void write_bytes(void *stream, void *data, int size) {
 bool draw_findings(const char *path, const tenure_pixels *pixels, const tenure_finding *findings,
                    size_t count, const json_t *names, tenure_error *error) {
     canvas picture = copy_picture(pixels);
-    /* The best are drawn last, so that they stay legible. */
-    for (size_t i = count; i-- > 0;) draw_box(&picture, &findings[i]);
-    for (size_t i = count; i-- > 0;) draw_label(&picture, &findings[i], names);
+    draw_all(&picture, findings, count, names);
     output out;
     bool ok = output_open(&out, path, error);
     if (ok && !stbi_write_png_to_func(write_bytes, out.stream, picture.width, picture.height,

@@ -5,24 +5,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-typedef struct {
-    char text[48];
-} file_identity;
-
-/* The same through every link and every spelling of the path. */
-static bool identify(const char *path, file_identity *out_identity) {
-    struct stat info;
-    if (!path || stat(path, &info) != 0) return false;
-    snprintf(out_identity->text, sizeof out_identity->text, "%jx:%jx", (uintmax_t)info.st_dev,
-             (uintmax_t)info.st_ino);
-    return true;
-}
 
 static void protect(gallery *self, const char *path) {
     file_identity identity;
-    if (identify(path, &identity)) json_object_set_new(self->inputs, identity.text, json_true());
+    if (identify_file(path, &identity))
+        json_object_set_new(self->inputs, identity.text, json_true());
 }
 
 bool gallery_open(gallery *self, const arguments *given, tenure_error *error) {
@@ -65,8 +52,9 @@ static char *key_of(const char *path) {
 static bool take(gallery *self, const char *path) {
     file_identity identity;
     char *key = key_of(path);
-    bool is_free = !json_object_get(self->names, key) &&
-                   !(identify(path, &identity) && json_object_get(self->inputs, identity.text));
+    bool is_free =
+        !json_object_get(self->names, key) &&
+        !(identify_file(path, &identity) && json_object_get(self->inputs, identity.text));
     if (is_free) json_object_set_new_nocheck(self->names, key, json_integer(1));
     free(key);
     return is_free;

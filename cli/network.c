@@ -1,6 +1,8 @@
 #include "network.h"
 
 #include "engine.h"
+#include "lines.h"
+#include "output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +31,20 @@ static bool parse_size(const char *text, tenure_network_options *wanted, tenure_
                       MAX_SIDE, text);
 }
 
+/* An easy slip, which would cost the weights or a picture. */
+static bool check_output(const arguments *given, tenure_error *error) {
+    const char *path = given->options[OPTION_OUTPUT].text;
+    file_identity target, input;
+    if (is_standard_stream(path) || !identify_file(path, &target)) return true;
+    for (size_t i = 0; i <= given->operand_count; i++) {
+        const char *other =
+            i < given->operand_count ? given->operands[i] : given->options[OPTION_NAMES].text;
+        if (identify_file(other, &input) && strcmp(input.text, target.text) == 0)
+            return fail_usage(error, "%s is also an input: give -o another file", path);
+    }
+    return true;
+}
+
 bool network_open(network *opened, const arguments *given, const char *cfg, const char *weights,
                   uint32_t flags, tenure_error *error) {
     const option_value *options = given->options;
@@ -40,7 +56,7 @@ bool network_open(network *opened, const arguments *given, const char *cfg, cons
         .flags = flags,
         .batch = (uint32_t)options[OPTION_PICTURE_BATCH].whole,
     };
-    if (!parse_size(options[OPTION_SIZE].text, &wanted, error) ||
+    if (!parse_size(options[OPTION_SIZE].text, &wanted, error) || !check_output(given, error) ||
         !runtime_open(options, &opened->runtime, error))
         return false;
     return tenure_network_open(opened->runtime, cfg, weights, &wanted, &opened->handle, error) ==

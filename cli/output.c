@@ -90,6 +90,14 @@ bool output_close(output *out, bool ok, tenure_error *error) {
     return ok;
 }
 
+bool identify_file(const char *path, file_identity *out_identity) {
+    struct stat info;
+    if (!path || stat(path, &info) != 0) return false;
+    snprintf(out_identity->text, sizeof out_identity->text, "%jx:%jx", (uintmax_t)info.st_dev,
+             (uintmax_t)info.st_ino);
+    return true;
+}
+
 bool make_parents(const char *path, tenure_error *error) {
     char folder[PATH_MAX];
     if (snprintf(folder, sizeof folder, "%s", path) >= (int)sizeof folder)

@@ -23,6 +23,14 @@ bool output_flush(output *out, tenure_error *error);
 /* Puts the file in place if `ok`, and discards it otherwise. Returns whether all is still well. */
 bool output_close(output *out, bool ok, tenure_error *error);
 
+/* The same through every link and every spelling of a path. */
+typedef struct {
+    char text[48];
+} file_identity;
+
+/* False if `path` is NULL or leads nowhere. */
+bool identify_file(const char *path, file_identity *out_identity);
+
 /* Creates the folders that lead to `path`. */
 bool make_parents(const char *path, tenure_error *error);
 

@@ -124,8 +124,30 @@ static tenure_status check_size(const tn_decoder *decoder, uint64_t width, uint6
     return TENURE_OK;
 }
 
+static uint64_t read_big_endian(tn_reader *reader) {
+    uint64_t value = 0;
+    for (int i = 0; i < 4; i++) value = value << 8 | tn_read_uint(reader, 1);
+    return value;
+}
+
+/* stb_image refuses a vast or truncated PNG without saying which it is. */
+static tenure_status check_chunks(const tn_decoder *decoder) {
+    tn_reader reader = {.bytes = decoder->reader.bytes};
+    for (tn_read_bytes(&reader, 8); !reader.overrun; tn_read_bytes(&reader, 4)) {
+        uint64_t length = read_big_endian(&reader);
+        tn_bytes type = tn_read_bytes(&reader, 4);
+        tn_reader chunk = {.bytes = tn_read_bytes(&reader, length)};
+        if (tn_bytes_is(type, "IEND")) return TENURE_OK;
+        if (!tn_bytes_is(type, "IHDR") || reader.overrun) continue;
+        uint64_t width = read_big_endian(&chunk), height = read_big_endian(&chunk);
+        TN_TRY(check_size(decoder, width, height));
+    }
+    return tn_fail(decoder->error, TENURE_ERROR_FORMAT, "truncated: the PNG file ends early");
+}
+
 static tenure_status decode(tn_decoder *decoder, tenure_pixels *out_pixels) {
     static const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, is_at_end};
+    if (strcmp(decoder->format->name, "PNG") == 0) TN_TRY(check_chunks(decoder));
     int width, height, channels;
     if (!stbi_info_from_callbacks(decoder, &callbacks, decoder, &width, &height, &channels))
         escape_as_damaged(decoder);
