@@ -5,12 +5,13 @@ import subprocess
 
 import pytest
 from harness import PROGRAM, ROOT
+from probes import fixed_detector, noise, save
 from program import GERMAN, NLLB, SOURCES
 
 pytestmark = pytest.mark.release
 
 SHARED, STATIC = PROGRAM.parent / "libtenure.so", PROGRAM.parent / "libtenure.a"
-EXAMPLE = ROOT / "examples/translate.c"
+EXAMPLES = ROOT / "examples"
 HEADERS = sorted((ROOT / "include/tenure").glob("*.h"))
 
 
@@ -53,6 +54,12 @@ def test_a_header_compiles_alone(compiler, header):
     subprocess.run([*compiler.split(), *flags, "-"], input=source, text=True, check=True)
 
 
+def compile_example(name, folder, linking):
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
+    tool("cc", *flags, EXAMPLES / f"{name}.c", *linking, "-o", folder / name)
+    return folder / name
+
+
 @pytest.mark.parametrize(
     "linking",
     [
@@ -62,9 +69,7 @@ def test_a_header_compiles_alone(compiler, header):
     ids=["static", "shared"],
 )
 def test_the_example_translates(tenure, tmp_path, linking):
-    example = tmp_path / "translate"
-    flags = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
-    subprocess.run(["cc", *flags, EXAMPLE, *linking, "-o", example], check=True)
+    example = compile_example("translate", tmp_path, linking)
     assert ("libtenure" in needed_libraries(example)) == (STATIC not in linking)
 
     def run(target):
@@ -77,5 +82,15 @@ def test_the_example_translates(tenure, tmp_path, linking):
     assert (status, output) == (1, "") and "Germn" in message
 
 
-def test_the_manual_shows_the_example_that_is_tested():
-    assert EXAMPLE.read_text() in (ROOT / "docs/c-api.md").read_text(encoding="utf-8")
+def test_the_example_detects(tmp_path):
+    example = compile_example("detect", tmp_path, [STATIC, "-lm", "-pthread"])
+    picture = save(tmp_path / "a.png", noise(200, 200))
+    found = tool(example, *fixed_detector(tmp_path), picture)
+    assert found == "class 1, 0.90, at 75,60, 50 by 80\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "page"), [("translate.c", "c-api.md"), ("detect.c", "darknet.md")]
+)
+def test_the_manual_shows_the_example_that_is_tested(name, page):
+    assert (EXAMPLES / name).read_text() in (ROOT / "docs" / page).read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import pytest
 from harness import ROOT
 from program import NLLB, TRANSLATE
 
-COMMANDS = ["translate", "tokenize", "convert", "inspect"]
+COMMANDS = ["translate", "tokenize", "convert", "inspect", "detect", "classify", "forward"]
 
 
 def test_version_is_the_headers(tenure):
@@ -27,7 +27,8 @@ def test_help_has_examples_and_the_manual_has_every_option(tenure, command):
     text = tenure.run(command, "--help").output
     assert f"tenure {command} " in text.split("Examples:")[1]
     assert tenure.run("help", command).output == text
-    manual = (ROOT / "docs/usage.md").read_text(encoding="utf-8")
+    pages = (ROOT / "docs" / name for name in ("usage.md", "darknet.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     options = set(re.findall(r"--[a-z][a-z-]+", text))
     assert options and options <= set(re.findall(r"--[a-z][a-z-]+", manual))
 
@@ -67,6 +68,19 @@ def test_help_has_examples_and_the_manual_has_every_option(tenure, command):
         ("convert x", "-o FILE"),
         ("convert -o y", "which model"),
         ("inspect x -m y", "twice"),
+        ("inspect x y", "give one model"),
+        ("inspect x.cfg y z", "unexpected argument 'z'"),
+        ("inspect x.cfg --precision f32", "not for a cfg"),
+        ("inspect x.cfg --size 416x", "such as 608x352"),
+        ("inspect x.cfg --size 0x416", "sides from 1 to 32768"),
+        ("detect x.cfg dog.jpg", "its weights and at least one picture"),
+        ("detect a b c --thresh=25", "above 0 and at most 1"),
+        ("detect a b c --resize fit", "stretch, letterbox or crop"),
+        ("detect a b c --nms soft", "none, iou, greedy or diou"),
+        ("classify a b c --draw d", "unknown option '--draw'"),
+        ("forward x.cfg", "a cfg and its weights"),
+        ("forward a b in.json", "-i FILE"),
+        ("forward a b --fork hank", "pjreddie or alexeyab"),
     ],
 )
 def test_wrong_usage(tenure, words, message):

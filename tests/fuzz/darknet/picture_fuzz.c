@@ -1,0 +1,39 @@
+/* The input is a picture's file. What decodes is also resized. */
+#include "darknet/vision/vision.h"
+
+#include <stdlib.h>
+
+/* Larger pictures find nothing new, slowly. */
+enum { LARGEST_BLOCK = 1 << 20, SIDE = 5 };
+
+static void *allocate(void *user, size_t size, size_t alignment) {
+    (void)user;
+    void *memory;
+    return size <= LARGEST_BLOCK && posix_memalign(&memory, alignment, size) == 0 ? memory : NULL;
+}
+
+static void release(void *user, void *memory, size_t size, size_t alignment) {
+    (void)user, (void)size, (void)alignment;
+    free(memory);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    tn_heap heap;
+    tn_heap_init(&heap, &(tenure_allocator){sizeof(tenure_allocator), NULL, allocate, release});
+    tn_scope *scope;
+    if (tn_scope_create_root(&heap, "fuzzing", &scope, NULL) != TENURE_OK) abort();
+    tenure_pixels pixels;
+    tenure_error error = {0};
+    tenure_status status = tn_picture_decode(scope, (tn_bytes){data, size}, &pixels, &error);
+    if (status != error.status) abort();
+    for (tenure_resize mode = TENURE_RESIZE_STRETCH; !status && mode <= TENURE_RESIZE_CROP;
+         mode++) {
+        tn_shape input = {1, SIDE, SIDE, 3};
+        float sample[SIDE * SIDE * 3];
+        tn_fill_sample(&pixels, tn_fit_of(&pixels, input, mode), input, sample);
+        for (size_t i = 0; i < sizeof sample / sizeof *sample; i++)
+            if (!(sample[i] >= 0 && sample[i] <= 1.000001f)) abort();
+    }
+    tn_scope_destroy(&scope);
+    return 0;
+}
