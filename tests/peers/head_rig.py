@@ -7,7 +7,7 @@ with the batch as the learning rate, one update adds to each of them exactly its
 import numpy as np
 from darknet_binding import Network, read_weights, write_weights
 
-TREE = "animal -1\nplant -1\ncat 0\ndog 0\nbird 0\noak 1\nfir 1\ntabby 2\nmanx 2\n"
+TREE = "animal -1\nplant -1\nstone -1\ncat 0\ndog 0\noak 1\nfir 1\ntabby 3\nmanx 3\n"
 PARENTS = [int(line.split()[1]) for line in TREE.splitlines()]
 MAP = [7, 3, 6]
 

@@ -233,7 +233,7 @@ class Region(Grid):
         scores, node, probability = self.scores(spot), -1, 1
         while children := [child for child, parent in enumerate(PARENTS) if parent == node]:
             best = max(children, key=scores.__getitem__)
-            if probability * scores[best] <= 0.5:
+            if probability * scores[best] <= 0.5 and (node >= 0 or self.fork == "alexeyab"):
                 break
             node, probability = best, probability * scores[best]
         return node, probability
@@ -246,7 +246,8 @@ class Region(Grid):
                     yield class_id, objectness * score, self.box(spot)
             elif objectness > threshold:
                 node, probability = self.guess(spot)
-                yield node, objectness if self.fork == "pjreddie" else probability, self.box(spot)
+                confidence = objectness if self.fork == "pjreddie" else probability
+                yield node, confidence * (node >= 0), self.box(spot)
 
     def squared_error(self, spot, entries, targets, scale):
         """Sets the deltas of some of x, y, width, height and objectness, by autograd."""

@@ -218,7 +218,12 @@ def test_detection(tmp_path, options):
     def rule(values, own):
         return rules.Detection(values, DETECTION | options).learn(own)
 
-    labels = [LABELS[0], [(0, 0.5, 0.5, 0.004, 0.5)], [*LABELS[2], (1, 0.15, 0.8, 0.4, 0.4)]]
+    specks = [(1, x, y, 0.01, 0.01) for x in (0.01, 0.34, 0.99) for y in (0.01, 0.34, 0.99)]
+    labels = [
+        LABELS[0],
+        [(0, 0.5, 0.5, 0.004, 0.5), *specks],
+        [*LABELS[2], (1, 0.15, 0.8, 0.4, 0.4)],
+    ]
     assert_close(
         *learnt_and_expected(tmp_path, "detection", DETECTION | options, None, rule, labels=labels)
     )
