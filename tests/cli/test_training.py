@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import select
 import shlex
 import signal
 import struct
+import subprocess
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
@@ -237,6 +239,25 @@ def test_an_unusable_backup_folder_is_found_first(tenure, folder):
     assert not process.output
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can write anywhere")
+def test_a_read_only_backup_folder_is_found_first(tenure):
+    os.mkdir("backup", 0o555)
+    process = tenure.run(*TRAIN, "--json", status=1)
+    assert f"{LAST}: cannot create: Permission denied" in process.messages and not process.output
+
+
+def test_a_terminal_shows_the_progress_and_the_time_left(tenure):
+    configure(1_000_000)
+    ours, theirs = os.openpty()
+    with tenure.start(*TRAIN, stdout=subprocess.DEVNULL, stderr=theirs):
+        shown = b""
+        while not re.search(rb"\rIteration \d+ of 1000000: loss [\d.]+, \d+ .* left", shown):
+            assert select.select([ours], [], [], PATIENCE)[0] and len(shown) < 10_000, shown
+            shown += os.read(ours, 100)
+    os.close(ours)
+    os.close(theirs)
+
+
 def test_a_full_disk_leaves_the_checkpoint_whole(tenure):
     tenure.run(*TRAIN)
     before = LAST.read_bytes()
@@ -346,6 +367,14 @@ def test_paths_may_be_beside_the_data_file(tenure, monkeypatch):
     assert ("project" / FINAL).exists() and os.listdir() == ["project"]
 
 
+def test_the_working_directory_comes_first_with_a_warning(tenure):
+    write_dataset(Path("other"), train=1, valid=1)
+    process = tenure.run("train", "other/shapes.data", "net.cfg")
+    assert "the train.txt in the working directory, not other/train.txt" in process.messages
+    assert "on 3 pictures" in process.output
+    assert "warning" not in tenure.run("train", "./shapes.data", "net.cfg", "--overwrite").messages
+
+
 @pytest.mark.parametrize(
     "folder, fork, used",
     [
@@ -389,6 +418,17 @@ def test_a_classifier_finds_its_classes_in_paths(tenure):
     # The pictures are all the same, so one class is always right and the other never.
     assert (report["top_1"], classes[0]["score"], classes[1]["score"]) in [(0.6, 1, 0), (0.4, 0, 1)]
     assert "top 2 100.00% on 5 pictures" in tenure.run(*validate).output
+
+
+def test_a_classifier_learns_a_tree_of_classes(tenure):
+    classify(["animal", "plant", "cat", "dog"], ["dog.png"])
+    Path("tree").write_text("animal -1\nplant -1\ncat 0\ndog 0\n")
+    edit("net.cfg", "output=2", "output=4")
+    edit("net.cfg", "[softmax]", "[softmax]\ntree=tree")
+    edit("net.cfg", "max_batches=2", "max_batches=50\nlearning_rate=.1")
+    process = tenure.run(*TRAIN, "--json")
+    assert events(process, "top_1")[0]["top_1"] == 1
+    assert events(process, "loss")[-1]["loss"] < 0.1
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,19 @@ static void warn_of_unused_keys(tenure_runtime *runtime, const tn_data *data) {
     }
 }
 
+/* Two datasets often use the same names, and the wrong one would train without complaint. */
+static void warn_if_shadowed(tenure_runtime *runtime, const tn_data *data, const char *key) {
+    const tn_entry *entry = find_key(data, key);
+    char written[TN_PATH_MAX], beside[TN_PATH_MAX];
+    tn_os_file_info used, other;
+    if (entry && path_of_entry(data, entry, written, NULL) == TENURE_OK &&
+        place_beside(data->path, written, beside) && tn_os_stat(written, &used) == 0 &&
+        tn_os_stat(beside, &other) == 0 && used.identity != other.identity)
+        tn_runtime_log(runtime, TENURE_LOG_WARNING,
+                       "%s:%u: as in Darknet, this is the %s in the working directory, not %s",
+                       data->path, entry->line, written, beside);
+}
+
 tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_blueprint *blueprint,
                            const char *path, tn_data *out_data, tenure_error *error) {
     const tn_cfg *file;
@@ -155,6 +168,8 @@ tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_bl
         .top = DEFAULT_TOP,
     };
     warn_of_unused_keys(runtime, &data);
+    warn_if_shadowed(runtime, &data, "train");
+    warn_if_shadowed(runtime, &data, "valid");
 
     uint32_t classes = data.classes;
     TN_TRY(read_count(&data, "classes", &classes, error));

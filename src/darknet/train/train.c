@@ -42,12 +42,8 @@ static tenure_status check_learns_from_pictures(const tn_blueprint *blueprint,
     if (blueprint->input.channels != 1 && blueprint->input.channels != 3)
         reason = "its input is not a picture of 1 or 3 channels";
     if (blueprint->regimen.time_steps > 1) reason = "it has time_steps";
-    for (uint32_t i = 0; i < blueprint->layer_count; i++) {
-        const tn_layer *layer = &blueprint->layers[i];
-        if (layer->type->needs == TN_NEEDS_MASKS) reason = "it needs masks";
-        if (layer->type->needs == TN_NEEDS_TARGETS && tn_section_find(layer->section, "tree"))
-            reason = "its classes are a tree";
-    }
+    for (uint32_t i = 0; i < blueprint->layer_count; i++)
+        if (blueprint->layers[i].type->needs == TN_NEEDS_MASKS) reason = "it needs masks";
     if (!reason) return TENURE_OK;
     return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
                    "%s: a .data file cannot train this network, since %s. A program can, with "
