@@ -82,7 +82,6 @@ float tn_focal_weight(float probability) {
 tenure_status tn_add_sighting(tn_decoding *decoding, tn_box box, uint32_t class_id,
                               float confidence, tenure_error *error) {
     if (!(confidence > decoding->threshold)) return TENURE_OK;
-    if (!isfinite(box.x + box.y + box.width + box.height + confidence)) return TENURE_OK;
     tn_sighting sighting = {box, class_id, confidence};
     return TN_PUSH(*decoding->sightings, sighting, error);
 }

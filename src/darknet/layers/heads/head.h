@@ -67,7 +67,7 @@ double tn_sum_of_squares(const float *values, size_t count);
 /* What focal loss (alpha 1/2, gamma 2) multiplies the deltas by, given the true class's score. */
 float tn_focal_weight(float probability);
 
-/* Adds one sighting, if it is above the threshold and its box is finite. */
+/* Adds one sighting, if it is above the threshold. */
 tenure_status tn_add_sighting(tn_decoding *decoding, tn_box box, uint32_t class_id,
                               float confidence, tenure_error *error);
 /* The same for each class, at `objectness` times its score. */
