@@ -95,7 +95,7 @@ static void add_by_shares(tn_cpu_stream *stream, const tn_convolve *operation) {
     const tn_shape shape = operation->output.shape;
     size_t depth = tn_taps(filter->window) * filter->inputs;
     /* Bands depend on one sample's size alone, so its sums have one order in any batch. */
-    size_t fitting = tn_max(1, SHARES_AT_ONCE / tn_size_multiply(depth, shape.width));
+    size_t fitting = tn_max(1, SHARES_AT_ONCE / depth / shape.width);
     size_t rows = tn_divide_up(shape.height, tn_divide_up(shape.height, fitting));
     size_t samples = tn_min(shape.batch, tn_max(1, fitting / shape.height));
     size_t bytes = tn_size_multiply(samples * rows * shape.width, depth * sizeof(float));

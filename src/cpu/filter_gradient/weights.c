@@ -140,8 +140,9 @@ static void add_parts(const void *context, size_t index, size_t member) {
 
 /* The size of the fewest near-equal pieces, in whole units, that are no larger than `most`. */
 static size_t piece_size(size_t total, size_t most, size_t unit) {
+    if (total <= most) return total;
     size_t size = tn_round_up(tn_divide_up(total, tn_divide_up(total, most)), unit);
-    return tn_min(size, tn_min(most, total));
+    return tn_min(size, most);
 }
 
 /* An odd number of lines keeps a column of pixels from landing in a few sets of the cache. */
@@ -159,9 +160,8 @@ static void choose_blocks(plan *work, const tn_filter *filter) {
     work->output_blocks = tn_divide_up(work->outputs, work->block_outputs);
     work->blocks = filter->groups * work->channel_blocks * work->output_blocks;
 
-    size_t parts = tn_min(WANTED_TASKS / work->blocks, work->pixels / (2 * BLOCK_PIXELS));
-    work->part_pixels = tn_divide_up(work->pixels, tn_max(1, parts));
-    work->parts = tn_divide_up(work->pixels, work->part_pixels);
+    work->parts = tn_max(1, tn_min(WANTED_TASKS / work->blocks, work->pixels / (2 * BLOCK_PIXELS)));
+    work->part_pixels = tn_divide_up(work->pixels, work->parts);
     work->block_pixels = piece_size(work->part_pixels, BLOCK_PIXELS, 1);
 
     size_t rows = tn_round_up(work->block_outputs, TN_OUTER_ROW_UNIT);
