@@ -89,8 +89,13 @@ IN_ALEXEYAB = {
     **{
         f"shortcut {kind} {normalization}": weighted(kind, normalization)
         for kind in ("per_feature", "per_channel")
-        for normalization in ("relu", "softmax")
+        for normalization in ("none", "relu", "softmax")
     },
+    "weighted shortcut of unequal channels": [
+        conv(8),
+        conv(6),
+        layer("shortcut", from_=[0, 1], weights_type="per_channel"),
+    ],
     "scale_channels": [layer("avgpool"), conv(size=1), layer("scale_channels", from_=0)],
     "scale_wh": [conv(1), layer("scale_channels", from_=0, scale_wh=1)],
     "sam": [conv(activation="logistic"), layer("sam", from_=0)],
@@ -108,6 +113,7 @@ RECURRENT = [
     (PJ, layer("lstm", output=5)),
     (AB, layer("lstm", output=5)),
     (PJ, layer("crnn", hidden_filters=3, output_filters=2, activation="tanh")),
+    (PJ, layer("crnn", hidden_filters=3, output_filters=2, activation="leaky", shortcut=1)),
     (AB, layer("crnn", hidden=6, output=2, size=3, pad=1, groups=2, activation="tanh")),
 ]
 CASES = [

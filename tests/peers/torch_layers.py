@@ -197,7 +197,8 @@ def shortcut(net, options, x):
     sources = net.sources(options["from"])
     if "weights_type" in options:
         width = x.shape[1] if options["weights_type"] == "per_channel" else 1
-        weights = net.parameter(net.name(), "scale", len(sources) + 1, width, 1, 1)
+        # Like a bias, they have either sign and do not decay.
+        weights = net.parameter(net.name(), "bias", len(sources) + 1, width, 1, 1)
         if options.get("weights_normalization") == "relu":
             weights = shares(F.relu(weights), 0)
         elif options.get("weights_normalization") == "softmax":
