@@ -51,6 +51,8 @@ bench: bench-darknet
 
 bench-darknet: venv all
 	$(PYTHON) bench/darknet.py --build $(BUILD)
+	-@scripts/install-packages darknet
+	$(PYTHON) bench/darknet_training.py --build $(BUILD)
 
 lint: venv
 	@scripts/install-packages lint fuzz
