@@ -140,9 +140,9 @@ static void add_parts(const void *context, size_t index, size_t member) {
 
 /* The size of the fewest near-equal pieces, in whole units, that are no larger than `most`. */
 static size_t piece_size(size_t total, size_t most, size_t unit) {
-    if (total <= most) return total;
-    size_t size = tn_round_up(tn_divide_up(total, tn_divide_up(total, most)), unit);
-    return tn_min(size, most);
+    size_t pieces = tn_max(1, tn_divide_up(total, most));
+    size_t size = tn_round_up(tn_divide_up(total, pieces), unit);
+    return tn_max(1, tn_min(size, tn_min(most, total)));
 }
 
 /* An odd number of lines keeps a column of pixels from landing in a few sets of the cache. */
