@@ -14,6 +14,7 @@ typedef struct {
 /* Some neighbouring columns of the sample. */
 typedef struct {
     size_t columns;
+    size_t inner; /* this many can load four bytes for each pixel without leaving the row */
     size_t left[STRIP], right[STRIP]; /* bytes into a row of the picture */
     float weights[STRIP * MAX_CHANNELS];
 } strip;
@@ -48,22 +49,47 @@ static tap tap_at(int64_t index, int64_t points, uint32_t pixels) {
     return (tap){first, tn_min(first + 1, pixels - 1), (float)(position - (double)first)};
 }
 
-/* Red, green and blue, from the lowest byte up. */
-static inline uint32_t load_rgb(const uint8_t *pixel, tenure_pixel_format format) {
-    if (format == TENURE_PIXELS_GREY) return pixel[0] * 0x010101u;
-    uint16_t low;
-    memcpy(&low, pixel, sizeof low);
-    if (format == TENURE_PIXELS_RGB) return low | (uint32_t)pixel[2] << 16;
-    return pixel[2] | (low & 0xFF00u) | (low & 0xFFu) << 16;
+static void plan_strip(const tenure_pixels *picture, tn_fit fit, int64_t first, size_t columns,
+                       size_t channels, strip *at) {
+    size_t pixel_bytes = tn_pixel_bytes(picture->format);
+    at->columns = columns;
+    at->inner = 0;
+    for (size_t i = 0; i < columns; i++) {
+        tap column = tap_at(first + (int64_t)i, fit.width, picture->width);
+        at->left[i] = column.first * pixel_bytes;
+        at->right[i] = column.second * pixel_bytes;
+        at->inner += at->left[i] + pixel_bytes + sizeof(uint32_t) <= picture->width * pixel_bytes;
+        for (size_t c = 0; c < channels; c++) at->weights[i * channels + c] = column.weight;
+    }
 }
 
-static inline void gather_as(const uint8_t *row, const strip *at, tenure_pixel_format format,
-                             gathered *out) {
-    for (size_t i = 0, columns = at->columns; i < columns; i++) {
-        uint32_t left = load_rgb(row + at->left[i], format);
-        uint32_t right = load_rgb(row + at->right[i], format);
-        memcpy(out->left + 3 * i, &left, sizeof left);
-        memcpy(out->right + 3 * i, &right, sizeof right);
+/* From a pixel's bytes, lowest first, to red, green and blue. The fourth byte is anything. */
+static inline uint32_t rgb_of(uint32_t bytes, tenure_pixel_format order) {
+    if (order == TENURE_PIXELS_GREY) return (bytes & 0xFF) * 0x010101u;
+    if (order == TENURE_PIXELS_RGB) return bytes;
+    return (bytes << 24 | (bytes & 0xFF00) << 8 | (bytes >> 8 & 0xFF00) | bytes >> 24) >> 8;
+}
+
+static inline void store_pair(uint32_t left, uint32_t right, size_t column, gathered *out) {
+    memcpy(out->left + 3 * column, &left, sizeof left);
+    memcpy(out->right + 3 * column, &right, sizeof right);
+}
+
+static inline void gather_as(const uint8_t *row, const strip *at, size_t pixel_bytes,
+                             tenure_pixel_format order, gathered *out) {
+    size_t i = 0;
+    for (size_t inner = at->inner; i < inner; i++) {
+        uint32_t left, right;
+        const uint8_t *pair = row + at->left[i];
+        memcpy(&left, pair, sizeof left);
+        memcpy(&right, pair + pixel_bytes, sizeof right);
+        store_pair(rgb_of(left, order), rgb_of(right, order), i, out);
+    }
+    for (; i < at->columns; i++) {
+        uint32_t left = 0, right = 0;
+        memcpy(&left, row + at->left[i], pixel_bytes);
+        memcpy(&right, row + at->right[i], pixel_bytes);
+        store_pair(rgb_of(left, order), rgb_of(right, order), i, out);
     }
 }
 
@@ -76,14 +102,14 @@ static void gather(const tenure_pixels *picture, size_t y, const strip *at, size
                    gathered *out) {
     if (out->row == y) return;
     out->row = y;
-    size_t stride = tn_max(picture->stride, picture->width * tn_pixel_bytes(picture->format));
-    const uint8_t *row = picture->data + y * stride;
+    size_t pixel_bytes = tn_pixel_bytes(picture->format);
+    const uint8_t *row = picture->data + y * tn_max(picture->stride, picture->width * pixel_bytes);
     if (picture->format == TENURE_PIXELS_GREY)
-        gather_as(row, at, TENURE_PIXELS_GREY, out);
+        gather_as(row, at, pixel_bytes, TENURE_PIXELS_GREY, out);
     else if (picture->format == TENURE_PIXELS_BGR || picture->format == TENURE_PIXELS_BGRA)
-        gather_as(row, at, TENURE_PIXELS_BGR, out);
+        gather_as(row, at, pixel_bytes, TENURE_PIXELS_BGR, out);
     else
-        gather_as(row, at, TENURE_PIXELS_RGB, out);
+        gather_as(row, at, pixel_bytes, TENURE_PIXELS_RGB, out);
     for (size_t i = 0; channels == 1 && i < at->columns; i++) {
         out->left[i] = luminance(out->left + 3 * i);
         out->right[i] = luminance(out->right + 3 * i);
@@ -100,7 +126,7 @@ static void blend(const gathered *upper, const gathered *lower, const float *acr
 }
 
 void tn_fill_sample(const tenure_pixels *picture, tn_fit fit, tn_shape input, float *sample) {
-    size_t channels = input.channels, pixel_bytes = tn_pixel_bytes(picture->format);
+    size_t channels = input.channels;
     int64_t left = (input.width - fit.width) / 2, top = (input.height - fit.height) / 2;
     int64_t first_x = left > 0 ? left : 0, first_y = top > 0 ? top : 0;
     int64_t end_x = fit.width < input.width ? left + fit.width : input.width;
@@ -111,13 +137,7 @@ void tn_fill_sample(const tenure_pixels *picture, tn_fit fit, tn_shape input, fl
     strip at;
     gathered rows[2]; /* the last even row and the last odd one */
     for (int64_t x = first_x; x < end_x; x += STRIP) {
-        at.columns = tn_min((size_t)(end_x - x), STRIP);
-        for (size_t i = 0; i < at.columns; i++) {
-            tap column = tap_at(x + (int64_t)i - left, fit.width, picture->width);
-            at.left[i] = column.first * pixel_bytes;
-            at.right[i] = column.second * pixel_bytes;
-            for (size_t c = 0; c < channels; c++) at.weights[i * channels + c] = column.weight;
-        }
+        plan_strip(picture, fit, x - left, tn_min((size_t)(end_x - x), STRIP), channels, &at);
         rows[0].row = rows[1].row = SIZE_MAX;
         for (int64_t y = first_y; y < end_y; y++) {
             tap row = tap_at(y - top, fit.height, picture->height);
