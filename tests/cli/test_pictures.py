@@ -180,6 +180,7 @@ def jpeg_with_a_long_table():
         (jpeg_with(b"\xff\xc0", 5, b"\xff" * 4), "past the limit of 2^28 pixels"),
         (jpeg_with(b"\xff\xc0", 5, b"\x30" * 4), "cannot hold a JPEG"),
         (jpeg_with(b"\xff\xc0", 1, b"\xc9"), "arithmetic-coded"),
+        (encoded(smooth(), "JPEG").replace(b"\xff\xc4", b"\xff\xfe"), "no Huffman tables"),
         (jpeg_with_a_long_table(), "a bad segment at byte 2"),
         (jpeg_with_scans(256), "past the limit of 256 scans"),
     ],

@@ -69,6 +69,7 @@ tenure_status tn_jpeg_survey(tn_bytes file, unsigned *out_orientation, tenure_er
     if (!tn_bytes_start_with(file, "\xFF\xD8")) return TENURE_OK;
     tn_reader reader = {.bytes = file, .position = 2};
     unsigned scans = 0, orientation = 0;
+    bool has_tables = false;
     for (unsigned marker; (marker = next_marker(&reader)) != END_OF_IMAGE;) {
         size_t start = reader.position, length = read_number(&reader, 2, true);
         tn_bytes segment = tn_read_bytes(&reader, length < 2 ? 0 : length - 2);
@@ -77,6 +78,12 @@ tenure_status tn_jpeg_survey(tn_bytes file, unsigned *out_orientation, tenure_er
         if (length < 2 || (marker == HUFFMAN_TABLES && !tables_fit(segment)))
             return tn_fail(error, TENURE_ERROR_FORMAT,
                            "a damaged JPEG file: a bad segment at byte %zu", start - 2);
+        has_tables |= marker == HUFFMAN_TABLES;
+        /* stb_image would make a blank picture of it. */
+        if (marker == START_OF_SCAN && !has_tables)
+            return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                           "the JPEG file has no Huffman tables, like a Motion JPEG frame or an "
+                           "arithmetic-coded file: save it again as an ordinary JPEG");
         if (marker == START_OF_SCAN && ++scans > MAX_SCANS)
             return tn_fail(error, TENURE_ERROR_TOO_LONG,
                            "the JPEG file is past the limit of %d scans", MAX_SCANS);
