@@ -18,10 +18,10 @@ static stretch stretch_at(const tn_combine *operation, size_t pixel, size_t end)
     if (!repeats_pixels(operation)) return (stretch){end - pixel, pixel, false};
     tn_shape full = operation->input.shape, other = operation->other.shape;
     size_t x = pixel % full.width, row = pixel / full.width;
-    size_t other_row =
-        row / full.height % other.batch * other.height + row % full.height % other.height;
-    return (stretch){tn_min(full.width - x, end - pixel), other_row * other.width + x % other.width,
-                     other.width == 1};
+    size_t sample = other.batch > 1 ? row / full.height : 0;
+    size_t y = other.height > 1 ? row % full.height : 0;
+    size_t other_pixel = (sample * other.height + y) * other.width + (other.width > 1 ? x : 0);
+    return (stretch){tn_min(full.width - x, end - pixel), other_pixel, other.width == 1};
 }
 
 static tn_rows rows_along(const tn_image *other, stretch along) {
