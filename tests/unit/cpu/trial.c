@@ -69,7 +69,7 @@ static void compare_gradient(rig *test, const trial *subject, double *const oper
                              tn_image found) {
     size_t size = tn_shape_size(found.shape), outputs = tn_shape_size(subject->output.shape);
     size_t probes =
-        tn_min(size, tn_min(MOST_PROBES, FEWEST_PROBES + VALUES_PROBED / (1 + outputs)));
+        tn_min(size, tn_min(MOST_PROBES, FEWEST_PROBES + VALUES_PROBED / tn_max(outputs, 1)));
     double *sides[2] = {widened(test, subject->output), widened(test, subject->output)};
     for (size_t probe = 0; probe < probes; probe++) {
         size_t index = probe * (size - 1) / tn_max(probes - 1, 1);
