@@ -158,7 +158,7 @@ static void choose_blocks(plan *work, const tn_filter *filter) {
     work->block_outputs = piece_size(work->outputs, BLOCK_OUTPUTS, 12);
     work->channel_blocks = tn_divide_up(work->channels, work->block_channels);
     work->output_blocks = tn_divide_up(work->outputs, work->block_outputs);
-    work->blocks = filter->groups * work->channel_blocks * work->output_blocks;
+    work->blocks = tn_max(1, filter->groups * work->channel_blocks * work->output_blocks);
 
     work->parts = tn_max(1, tn_min(WANTED_TASKS / work->blocks, work->pixels / (2 * BLOCK_PIXELS)));
     work->part_pixels = tn_divide_up(work->pixels, work->parts);
