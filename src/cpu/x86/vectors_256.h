@@ -39,9 +39,22 @@ TN_INLINE floats f_load_first(const float *values, size_t count, float rest) {
                             _mm256_castsi256_ps(mask));
 }
 
+/* In pieces, since a masked store takes some twenty cycles on AMD's processors. */
 TN_INLINE void f_store_first(float *values, size_t count, floats x) {
-    ints mask = _mm256_cmpgt_epi32(i_set((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    _mm256_maskstore_ps(values, mask, x);
+    if (count >= LANES) {
+        f_store(values, x);
+        return;
+    }
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count & 4) {
+        _mm_storeu_ps(values, rest);
+        rest = _mm256_extractf128_ps(x, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(values + (count & 4), _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1) _mm_store_ss(values + (count & 6), rest);
 }
 
 TN_INLINE floats f_if_above(floats a, floats b, floats then, floats otherwise) {

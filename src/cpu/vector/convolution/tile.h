@@ -81,26 +81,26 @@ TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_dest
     const bool leaky = to->activation == TN_ACTIVATION_LEAKY;
     if (to->width != vectors * LANES || !(leaky || to->activation == TN_ACTIVATION_NONE)) {
         floats stored[TILE_VECTORS];
-        TN_UNROLL
+        TN_UNROLL_FAR
         for (size_t i = 0; i < pixels * vectors; i++) stored[i] = sums[i];
         finish_from_memory(stored, pixels, to, first_pixel);
         return;
     }
     if (leaky) {
-        TN_UNROLL
+        TN_UNROLL_FAR
         for (size_t i = 0; i < pixels * vectors; i++)
             sums[i] = f_activate(sums[i], TN_ACTIVATION_LEAKY);
     }
     if (to->residual) {
         const float *residual = to->residual + first_pixel * to->residual_stride;
-        TN_UNROLL
+        TN_UNROLL_FAR
         for (size_t i = 0; i < pixels * vectors; i++)
             sums[i] = f_add(sums[i], f_load(residual + i / vectors * to->residual_stride +
                                             i % vectors * LANES));
     }
     const size_t stride = to->output_stride;
     float *output = to->output + first_pixel * stride;
-    TN_UNROLL
+    TN_UNROLL_FAR
     for (size_t i = 0; i < pixels * vectors; i++)
         f_store(output + i / vectors * stride + i % vectors * LANES, sums[i]);
 }

@@ -167,7 +167,7 @@ TN_INLINE void multiply_tiles(const point_product *product, size_t first, size_t
                               size_t tiles) {
     floats sums[TILE_VECTORS];
     float *products = product->products + first * PANEL;
-    TN_UNROLL
+    TN_UNROLL_FAR
     for (size_t i = 0; i < tiles * vectors; i++)
         sums[i] = product->first_chunk
                       ? f_set(0)
@@ -181,7 +181,7 @@ TN_INLINE void multiply_tiles(const point_product *product, size_t first, size_t
         add_products(sums, tiles, vectors, values, step, weights);
         weights += vectors * LANES;
     } while (++values != end);
-    TN_UNROLL
+    TN_UNROLL_FAR
     for (size_t i = 0; i < tiles * vectors; i++)
         f_store(products + i / vectors * PANEL + i % vectors * LANES, sums[i]);
 }
