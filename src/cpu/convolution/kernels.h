@@ -14,7 +14,9 @@ enum {
     TN_WINOGRAD_OUTPUT = 4, /* the side of a tile's output */
     TN_WINOGRAD_INPUT = 6,
     TN_WINOGRAD_POINTS = TN_WINOGRAD_INPUT * TN_WINOGRAD_INPUT,
-    TN_WINOGRAD_CHUNK = 64 /* the inputs whose transformed weights fit the nearest cache */
+    /* Weights are transformed for this many points of this many inputs at a time. */
+    TN_WINOGRAD_HALF = TN_WINOGRAD_POINTS / 2,
+    TN_WINOGRAD_CHUNK = 64
 };
 
 /* Evenly spaced windows, all inside their image. Each has `rows` of `runs` of `depth` values. */
@@ -77,10 +79,10 @@ struct tn_convolution_kernels {
     void (*winograd_panel)(const tn_winograd_block *block, size_t first_output, float *scratch);
 };
 
-/* In floats: the block's products, and then a row of points of one chunk's weights. */
+/* In floats: the block's products, and then half the points of one chunk's weights. */
 static inline size_t tn_winograd_scratch(size_t tiles, size_t panel) {
     return TN_WINOGRAD_POINTS * tn_winograd_plane(tiles, panel) +
-           TN_WINOGRAD_INPUT * tn_winograd_plane(TN_WINOGRAD_CHUNK, panel);
+           TN_WINOGRAD_HALF * tn_winograd_plane(TN_WINOGRAD_CHUNK, panel);
 }
 
 #endif

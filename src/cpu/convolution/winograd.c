@@ -8,9 +8,7 @@ enum {
     /* Transforming the weights costs about as much as multiplying them by this many tiles. */
     COST_OF_WEIGHTS = 3,
     /* Each block transforms all the weights, and larger ones leave a core's own cache. */
-    BLOCK_TILES = 48,
-    SMALL_BLOCK_TILES = 24,
-    BLOCK_FLOATS = 64 << 10
+    BLOCK_TILES = 48
 };
 
 static size_t tiles_along(size_t outputs) {
@@ -91,9 +89,7 @@ void tn_convolve_by_winograd(tn_cpu_stream *stream, const tn_convolve *operation
 
     /* With enough tiles a member takes whole blocks. Otherwise the team transforms the input
      * together, and then shares out the panels. */
-    bool small = SMALL_BLOCK_TILES * inputs * TN_WINOGRAD_POINTS <= BLOCK_FLOATS;
-    size_t usual = small ? SMALL_BLOCK_TILES : BLOCK_TILES;
-    work.blocks = tn_max(1, (tiles + usual / 2) / usual);
+    work.blocks = tn_max(1, (tiles + BLOCK_TILES / 2) / BLOCK_TILES);
     bool shared = work.blocks < 2 * stream->members - 1;
     if (!shared) work.blocks = tn_round_up(work.blocks, stream->members);
 

@@ -18,11 +18,13 @@
 #define TN_UNROLL
 #endif
 
-/* GCC must be told when a loop has more than sixteen turns. */
+/* GCC must be told when a loop has more than sixteen turns, or a count that is not constant. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(TN_SANITIZED)
 #define TN_UNROLL_FAR _Pragma("GCC unroll 32")
+#define TN_UNROLL_BY_FOUR _Pragma("GCC unroll 4")
 #else
 #define TN_UNROLL_FAR TN_UNROLL
+#define TN_UNROLL_BY_FOUR
 #endif
 
 /* For what many unrolled copies call. */

@@ -96,6 +96,15 @@ TN_INLINE void transform_input(const tn_image *input, const float *sample, size_
     }
 }
 
+/* A tile's pixels are far apart in memory, and the processor does not foresee the next tile's. */
+TN_INLINE void prefetch_pixels(const tn_image *image, size_t pixel, size_t channel, size_t rows) {
+    for (size_t i = 0; i < rows; i++, pixel += image->shape.width) {
+        TN_UNROLL
+        for (size_t j = 0; j < OUTPUT_SIDE; j++)
+            prefetch_near(image->values + (pixel + j) * image->stride + channel);
+    }
+}
+
 static void winograd_input(const tn_winograd_block *block, size_t tile) {
     const tn_image input = block->operation->input;
     const tn_window *window = &block->operation->filter.window;
@@ -103,13 +112,16 @@ static void winograd_input(const tn_winograd_block *block, size_t tile) {
     const size_t top = place.y - window->top, left = place.x - window->left;
     const bool inside = place.y >= window->top && top + SIDE <= input.shape.height &&
                         place.x >= window->left && left + SIDE <= input.shape.width;
-    const float *sample =
-        input.values + place.sample * input.shape.height * input.shape.width * input.stride;
+    const size_t first_row = place.sample * input.shape.height;
+    const float *sample = input.values + first_row * input.shape.width * input.stride;
     const size_t plane = tn_winograd_plane(block->count, block->chunk_depth);
     for (size_t channel = 0; channel < input.shape.channels; channel += LANES) {
         float *points = block->points + channel / TN_WINOGRAD_CHUNK * TN_WINOGRAD_POINTS * plane +
                         tile * block->chunk_depth + channel % TN_WINOGRAD_CHUNK;
         size_t width = input.shape.channels - channel;
+        if (inside && channel % LINE_FLOATS == 0)
+            prefetch_pixels(&input, (first_row + top) * input.shape.width + left + SIDE, channel,
+                            SIDE);
         if (width < LANES)
             transform_input(&input, sample + channel, top, left, width, false, points, plane);
         else if (inside)
@@ -119,37 +131,35 @@ static void winograd_input(const tn_winograd_block *block, size_t tile) {
     }
 }
 
-/* Row `i` of the points of `count` weights, as [point][count]. */
-TN_INLINE void transform_weight_row(const float *weights, size_t tap_step, size_t count, size_t i,
-                                    float *points) {
+/* Half the points of `count` weights, as [point][count]. */
+TN_INLINE void transform_half(const float *weights, size_t tap_step, size_t count, size_t first_row,
+                              float *points) {
     const size_t plane = tn_winograd_plane(TN_WINOGRAD_CHUNK, PANEL);
     for (size_t k = 0; k < count; k += LANES) {
-        floats row[3], done[SIDE];
+        floats columns[3][SIDE], done[SIDE];
         TN_UNROLL
         for (size_t j = 0; j < 3; j++) {
-            floats column[3];
+            floats taps[3];
             TN_UNROLL
-            for (size_t tap = 0; tap < 3; tap++)
-                column[tap] = f_load(weights + (tap * 3 + j) * tap_step + k);
-            transform_taps(column, done);
-            row[j] = done[i];
+            for (size_t i = 0; i < 3; i++) taps[i] = f_load(weights + (i * 3 + j) * tap_step + k);
+            transform_taps(taps, columns[j]);
         }
-        transform_taps(row, done);
         TN_UNROLL
-        for (size_t j = 0; j < SIDE; j++) f_store(points + j * plane + k, done[j]);
+        for (size_t i = 0; i < SIDE / 2; i++) {
+            size_t row = first_row + i;
+            transform_taps((floats[]){columns[0][row], columns[1][row], columns[2][row]}, done);
+            TN_UNROLL
+            for (size_t j = 0; j < SIDE; j++) f_store(points + (i * SIDE + j) * plane + k, done[j]);
+        }
     }
 }
 
 TN_OUT_OF_LINE void transform_weights(const float *weights, size_t tap_step, size_t count,
-                                      size_t row, float *points) {
-    switch (row) {
-    case 0: transform_weight_row(weights, tap_step, count, 0, points); break;
-    case 1: transform_weight_row(weights, tap_step, count, 1, points); break;
-    case 2: transform_weight_row(weights, tap_step, count, 2, points); break;
-    case 3: transform_weight_row(weights, tap_step, count, 3, points); break;
-    case 4: transform_weight_row(weights, tap_step, count, 4, points); break;
-    default: transform_weight_row(weights, tap_step, count, 5, points);
-    }
+                                      bool first_half, float *points) {
+    if (first_half)
+        transform_half(weights, tap_step, count, 0, points);
+    else
+        transform_half(weights, tap_step, count, SIDE / 2, points);
 }
 
 /* One point of a chunk of inputs, for every tile of a block. */
@@ -175,6 +185,7 @@ TN_INLINE void multiply_tiles(const point_product *product, size_t first, size_t
     const size_t step = product->tile_step;
     const float *values = product->values + first * step, *end = values + product->depth;
     const float *weights = product->weights, *next = values + tiles * step;
+    TN_UNROLL_BY_FOUR
     do {
         prefetch_near(next);
         next += TN_STRIP_TILE;
@@ -213,6 +224,9 @@ static void transform_output(const tn_winograd_block *block, size_t tile, size_t
     const size_t rows = tn_min(OUTPUT_SIDE, shape.height - place.y);
     const size_t columns = tn_min(OUTPUT_SIDE, shape.width - place.x);
     for (size_t first = 0; first < width; first += LANES) {
+        if (first % LINE_FLOATS == 0)
+            prefetch_pixels(&block->operation->output, pixel + OUTPUT_SIDE, first_output + first,
+                            rows);
         floats half_done[OUTPUT_SIDE][SIDE], done[OUTPUT_SIDE];
         TN_UNROLL
         for (size_t j = 0; j < SIDE; j++) {
@@ -263,10 +277,10 @@ static void winograd_panel(const tn_winograd_block *block, size_t first_output, 
         size_t next = first + product.depth;
         const float *ahead = panel + (next < filter->inputs ? next * padded : TAPS * tap_step);
         for (size_t point = 0; point < TN_WINOGRAD_POINTS; point++) {
-            if (point % SIDE == 0)
+            if (point % TN_WINOGRAD_HALF == 0)
                 transform_weights(panel + first * padded, tap_step, product.depth * padded,
-                                  point / SIDE, weights);
-            product.weights = weights + point % SIDE * weight_plane;
+                                  point == 0, weights);
+            product.weights = weights + point % TN_WINOGRAD_HALF * weight_plane;
             product.products = scratch + point * product_plane;
             product.ahead = ahead + point / POINTS_A_TAP * tap_step +
                             point % POINTS_A_TAP * product.ahead_floats;
