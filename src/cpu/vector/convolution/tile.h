@@ -54,32 +54,34 @@ TN_INLINE void add_products(floats *sums, size_t pixels, size_t vectors, const f
     }
 }
 
+TN_INLINE void add_and_store(floats value, const tn_destination *to, size_t pixel, size_t first) {
+    const size_t count = to->width - first;
+    if (to->residual)
+        value = f_add(value, load_some(to->residual + pixel * to->residual_stride + first, count));
+    float *output = to->output + pixel * to->output_stride + first;
+    if (count >= LANES)
+        f_store(output, value);
+    else
+        f_store_first(output, count, value);
+}
+
 TN_INLINE void finish_stored(const floats *sums, size_t pixels, tn_destination to,
                              size_t first_pixel, tn_activation activation) {
     for (size_t pixel = first_pixel; pixel < first_pixel + pixels; pixel++)
-        for (size_t first = 0; first < to.width; first += LANES) {
-            size_t count = to.width - first;
-            floats value = f_activate(*sums++, activation);
-            if (to.residual)
-                value = f_add(value,
-                              load_some(to.residual + pixel * to.residual_stride + first, count));
-            float *output = to.output + pixel * to.output_stride + first;
-            if (count >= LANES)
-                f_store(output, value);
-            else
-                f_store_first(output, count, value);
-        }
+        for (size_t first = 0; first < to.width; first += LANES)
+            add_and_store(f_activate(*sums++, activation), &to, pixel, first);
 }
 
 TN_OUT_OF_LINE void finish_from_memory(const floats *sums, size_t pixels, const tn_destination *to,
                                        size_t first_pixel){
     WITH_ACTIVATION(to->activation, finish_stored, sums, pixels, *to, first_pixel)}
 
-/* The sums include the bias. Whole vectors with the two commonest activations stay in registers. */
+/* The sums include the bias. With the commonest activations and widths they stay in registers. */
 TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_destination *to,
                       size_t first_pixel) {
     const bool leaky = to->activation == TN_ACTIVATION_LEAKY;
-    if (to->width != vectors * LANES || !(leaky || to->activation == TN_ACTIVATION_NONE)) {
+    const bool whole = to->width == vectors * LANES;
+    if (!(whole || vectors == 1) || !(leaky || to->activation == TN_ACTIVATION_NONE)) {
         floats stored[TILE_VECTORS];
         TN_UNROLL_FAR
         for (size_t i = 0; i < pixels * vectors; i++) stored[i] = sums[i];
@@ -90,6 +92,12 @@ TN_INLINE void finish(floats *sums, size_t pixels, size_t vectors, const tn_dest
         TN_UNROLL_FAR
         for (size_t i = 0; i < pixels * vectors; i++)
             sums[i] = f_activate(sums[i], TN_ACTIVATION_LEAKY);
+    }
+    if (!whole) {
+        const tn_destination own = *to;
+        TN_UNROLL
+        for (size_t i = 0; i < pixels; i++) add_and_store(sums[i], &own, first_pixel + i, 0);
+        return;
     }
     if (to->residual) {
         const float *residual = to->residual + first_pixel * to->residual_stride;
