@@ -119,8 +119,27 @@ static bool has_failed(const tn_stream *stream) {
     return ((const tn_cpu_stream *)stream)->failure.status != TENURE_OK;
 }
 
+enum { COPIED_BY_A_TASK = 128 << 10 };
+
+typedef struct {
+    uint8_t *destination;
+    const uint8_t *source;
+    size_t size;
+} copying;
+
+static void copy_part(const void *context, size_t index, size_t member) {
+    (void)member;
+    const copying *work = context;
+    size_t start = index * COPIED_BY_A_TASK;
+    memcpy(work->destination + start, work->source + start,
+           tn_min(COPIED_BY_A_TASK, work->size - start));
+}
+
+/* Shared out, a picture also lands in the caches of the members that will convolve it. */
 static void copy(tn_stream *stream, void *destination, const void *source, size_t size) {
-    if (!has_failed(stream) && size > 0) memcpy(destination, source, size);
+    if (has_failed(stream)) return;
+    tn_team_run(((tn_cpu_stream *)stream)->team, tn_divide_up(size, COPIED_BY_A_TASK), copy_part,
+                &(copying){destination, source, size});
 }
 
 static void clear(tn_stream *stream, void *destination, size_t size) {
