@@ -28,7 +28,7 @@ ENGINES = {
 }
 OPENCV = ("opencv", "opencv_plain")
 # OpenCV's batch norm has an epsilon of 1e-6 where Darknet's is 1e-5.
-AGREEMENT = {"tenure": 0, "opencv": 0.05, "opencv_plain": 0.05, "onnxruntime": 1e-4}
+AGREEMENT = {"tenure": 0, "opencv": 0.01, "opencv_plain": 0.01, "onnxruntime": 1e-4}
 ROUND_SECONDS = 0.3
 # An engine's threads may spin for a while after its last pass.
 PAUSE_SECONDS = 0.05

@@ -4,6 +4,7 @@ import importlib
 import json
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -96,7 +97,7 @@ class OnnxRuntime:
     comparable = forward
 
 
-ENGINES = {
+ENGINES: dict[str, tuple[str, Callable[[Any, Setup], Engine]]] = {
     "tenure": ("darknet_binding", Tenure),
     "opencv": ("cv2", OpenCV),
     "opencv_plain": ("cv2", OpenCV),
@@ -124,7 +125,7 @@ def main() -> None:
     module = importlib.import_module(name)
     imported_mb = peak_mb()
     start = time.perf_counter()
-    engine: Engine = create(module, setup)
+    engine = create(module, setup)
     engine.forward(picture)
     reply(
         {

@@ -186,8 +186,9 @@ static void share_out(direct *work) {
 
     /* Members that keep to their own pixels find the last layer's results in their own caches. */
     size_t worth = weights > CACHED_WEIGHTS ? tiles / FEWEST_TILES : tiles / 2;
-    size_t shares = tn_min(tasks, tn_max(1, worth));
-    work->pixel_shares = shares > members ? shares - shares % members : shares;
+    size_t shares = tn_min(tasks, worth);
+    if (members > 1 && shares > members) shares = shares / members * members;
+    work->pixel_shares = tn_max(1, shares);
     work->panel_shares = shares >= members && weights <= CACHED_WEIGHTS
                              ? 1
                              : tn_min(layout->groups * layout->panels, tasks / work->pixel_shares);

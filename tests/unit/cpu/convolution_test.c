@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Sums of about unit size. Winograd's rounding is the largest, at under half of this. */
+/* Sums of about unit size. Winograd's rounding is the largest, at about a fifth of this. */
 #define TOLERANCE 2e-5
 
 typedef enum { NO_RESIDUAL, OTHER_IMAGE, THE_OUTPUT } residual_kind;
