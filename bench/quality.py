@@ -76,7 +76,11 @@ def error(bench: Bench) -> Json:
     output and its f32 scores are CTranslate2's, so the reference owes nothing to Tenure."""
     sets = test_sets(bench, SCORED)
     with Process(bench.ctranslate2(precision="float32")) as process:
-        outputs = {code: translate(process, pairs, code) for code, pairs in sets.items()}
+        # A dropped <unk> leaves stray spaces, which the two tokenizers would count differently.
+        outputs = {
+            code: [" ".join(text.split()) for text in translate(process, pairs, code)]
+            for code, pairs in sets.items()
+        }
 
         def score(scorer: Process) -> list[list[float]]:
             sources = {code: [source for source, _ in pairs] for code, pairs in sets.items()}

@@ -94,6 +94,8 @@ def measure(arguments: argparse.Namespace, results: Json, path: Path) -> None:
         for name in (name for name in SECTIONS if name in sections):
             if role == "shape" and name in NEED_TRAINED_WEIGHTS:
                 continue
+            if name == "avx2" and speed.machine_limits(bench, avx2=False)["kernels"] == "avx2":
+                continue  # the speed section already is that
             print(f"{model.name}: {name}", file=sys.stderr)
             start = time.monotonic()
             bench.results[name] = SECTIONS[name](bench)

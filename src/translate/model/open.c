@@ -14,7 +14,7 @@ static const tn_recipe recipes[] = {
     {"f32", TENURE_PRECISION_F32, F32, F32, F32, F32, F32},
     {"int4", TENURE_PRECISION_INT4, TABLE, INT4, INT4, INT4, INT4},
 };
-static const tn_recipe fast_recipe = {"fast", TENURE_PRECISION_INT4, TABLE, INT8, INT4, INT4, INT4};
+static const tn_recipe fast_recipe = {"fast", TENURE_PRECISION_INT4, TABLE, INT8, INT8, INT4, INT4};
 
 typedef struct {
     tenure_runtime *runtime;
