@@ -37,6 +37,7 @@ demo: setup all
 	  $(BUILD)/tenure translate -m google-t5/t5-small -f en -t de --verbose
 
 test: venv
+	-@scripts/install-packages darknet
 	$(call configure,$(BUILD),-DTENURE_TESTS=ON)
 	$(call compile,$(BUILD))
 	$(call run_ctest,$(BUILD))
