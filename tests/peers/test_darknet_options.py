@@ -1,7 +1,6 @@
 """Inference with the options that none of the tiny networks uses: against Darknet itself where
 Debian's build has them, and against PyTorch where only AlexeyAB's does."""
 
-import debian_darknet
 import numpy as np
 import pytest
 import torch
@@ -46,14 +45,6 @@ IN_PYTORCH = {
         )
     },
 }
-
-
-@pytest.fixture(scope="module")
-def darknet():
-    if not debian_darknet.LIBRARY.exists():
-        pytest.skip(debian_darknet.ABSENT)
-    with debian_darknet.Darknet() as process:
-        yield process
 
 
 @pytest.mark.parametrize("name", IN_DARKNET)

@@ -1,7 +1,6 @@
 """Weights that Tenure has trained, in Darknet itself and in OpenCV."""
 
 import cv2
-import debian_darknet
 import numpy as np
 import pytest
 from darknet_binding import Network
@@ -27,14 +26,6 @@ YOLOV4_BLOCK = [
     conv(8, activation="swish", batch_normalize=1),
     layer("sam", from_=0),
 ]
-
-
-@pytest.fixture(scope="module")
-def darknet():
-    if not debian_darknet.LIBRARY.exists():
-        pytest.skip(debian_darknet.ABSENT)
-    with debian_darknet.Darknet() as process:
-        yield process
 
 
 def trained(fork, layers, folder):

@@ -1,11 +1,6 @@
 """One update through each head, against the same update by pjreddie's Darknet."""
 
-import json
-import subprocess
-import sys
-
 import numpy as np
-import original_update
 import pytest
 from head_cases import (
     COLUMNS,
@@ -75,30 +70,23 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def rigs(tmp_path_factory):
-    if not original_update.LIBRARY.exists():
-        pytest.skip(f"{original_update.LIBRARY} is absent: install Debian's darknet")
-    rigs = {}
-    for name, (head, values, _, truths) in CASES.items():
-        rig = rigs[name] = Rig(tmp_path_factory.mktemp("head"), head, values)
-        lesson = [np.reshape(rows, (len(values), -1)).tolist() for rows in (rig.inputs, truths)]
-        (rig.folder / "lesson.json").write_text(json.dumps(lesson))
-    folders = [rig.folder for rig in rigs.values()]
-    subprocess.run([sys.executable, original_update.__file__, *folders], check=True, timeout=120)
-    return rigs
-
-
 @pytest.mark.parametrize("name", CASES)
-def test_an_update_is_darknets(rigs, name):
-    rig = rigs[name]
-    deltas, loss = rig.learn(**CASES[name][2])
-    expected = rig.deltas_in(rig.folder / "original.weights")
+def test_an_update_is_darknets(name, darknet, tmp_path):
+    head, values, lesson, truths = CASES[name]
+    rig = Rig(tmp_path, head, values)
+    darknet.call("open", rig.cfg, rig.weights)
+    if name.startswith("region"):
+        darknet.call("connect_region")
+    darknet.call("learn", rig.inputs, truths)
+    darknet.call("save", tmp_path / "original.weights")
+    expected = rig.deltas_in(tmp_path / "original.weights")
+
+    deltas, loss = rig.learn(**lesson)
     if name.startswith("region"):
         # The factor that its backward has on a GPU.
         logistic = 1 / (1 + np.exp(-rig.values))
         activated = np.isin(np.arange(rig.values.shape[1]) % 8, [0, 1, 4])
         expected[:, activated] *= (logistic * (1 - logistic))[:, activated]
     else:
-        assert loss == pytest.approx(float((rig.folder / "original.cost").read_text()), rel=1e-5)
+        assert loss == pytest.approx(darknet.call("loss"), rel=1e-5)
     assert_close(deltas, expected)

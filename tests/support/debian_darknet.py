@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
-from ctypes import POINTER, Structure, c_float, c_int, c_void_p
+from ctypes import POINTER, Structure, c_float, c_int, c_size_t, c_void_p
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,14 @@ class Data(Structure):
     ]
 
 
+class NetworkStart(Structure):
+    _fields_ = [("before", c_size_t * 4), ("layers", POINTER(c_size_t))]
+
+
+def address(function):
+    return ctypes.cast(function, c_void_p).value
+
+
 class Loaded:
     """What the other process holds."""
 
@@ -37,11 +45,19 @@ class Loaded:
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         self.library = ctypes.CDLL(str(LIBRARY))
-        self.library.load_network.restype = c_void_p
+        self.library.load_network.restype = POINTER(NetworkStart)
+        self.library.train_network.restype = c_float
         self.library.network_predict.restype = POINTER(c_float)
 
     def open(self, cfg, weights):
-        self.network = c_void_p(self.library.load_network(*map(os.fsencode, (cfg, weights)), 0))
+        self.network = self.library.load_network(*map(os.fsencode, (cfg, weights)), 0)
+
+    def connect_region(self):
+        """On a CPU a region's backward does nothing. A yolo's hands the deltas back as they are."""
+        words, at = self.network.contents.layers, 0
+        while words[at] != address(self.library.backward_region_layer):
+            at += 1
+        words[at] = address(self.library.backward_yolo_layer)
 
     def predict(self, sample, count):
         """The first `count` outputs for one sample. The batch is 1 from then on."""
@@ -55,8 +71,12 @@ class Loaded:
         inputs, truths = (np.ascontiguousarray(each, np.float32) for each in (inputs, truths))
         data = Data(inputs=Matrix.of(inputs), truths=Matrix.of(truths))
         start = time.perf_counter(), time.process_time()
-        self.library.train_network(self.network, data)
+        self.cost = self.library.train_network(self.network, data) * len(inputs)
         return time.perf_counter() - start[0], time.process_time() - start[1]
+
+    def loss(self):
+        """Of the whole of the last pass."""
+        return self.cost
 
     def save(self, path):
         self.library.save_weights(self.network, os.fsencode(path))
