@@ -189,3 +189,16 @@ def test_bad_weights_are_taught(tenure, tmp_path, lesson, data):
     path.write_bytes(data)
     result = tenure.run("forward", NORMED.with_suffix(".cfg"), path, given=INPUTS, status=1)
     assert f"{path}: " in result.messages and lesson in result.messages
+
+
+def test_a_guess_at_the_order_of_gates_is_told(tenure, tmp_path):
+    model = TINY / "models" / "layers" / "alexeyab-gru"
+    path = tmp_path / "old.weights"
+    path.write_bytes(
+        struct.pack("<4i", 0, 1, 0, 0) + model.with_suffix(".weights").read_bytes()[20:]
+    )
+    arguments = "forward", model.with_suffix(".cfg"), path
+    assert (
+        "nothing says which fork stored this [gru]" in tenure.run(*arguments, given="[]").messages
+    )
+    assert tenure.run(*arguments, "--fork", "alexeyab", given="[]").messages == ""

@@ -83,11 +83,11 @@ static tenure_status load(tenure_network *network, const char *cfg_path, const c
                                 .fork = options->fork,
                                 .width = options->width,
                                 .height = options->height,
-                                .training = tn_is_trainable(network)};
+                                .training = tn_is_trainable(network),
+                                .warn = warn,
+                                .user = network->runtime};
     TN_TRY(tn_infer_fork(scratch, &order, weights, error));
     network->fork = order.fork;
-    order.warn = warn;
-    order.user = network->runtime;
     TN_TRY(tn_fitting_describe(network, &order, options->batch ? options->batch : 1,
                                &network->fitting, error));
     TN_TRY(load_weights(scratch, network, weights, error));
