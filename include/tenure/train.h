@@ -34,8 +34,11 @@ typedef struct tenure_lesson {
 } tenure_lesson;
 
 /* Runs one pass forward and back, and after every `subdivisions` passes updates the weights.
- * `out_loss`, which may be NULL, is the loss for each sample. A loss that is not finite is an
- * error, and that pass teaches nothing. */
+ * `out_loss`, which may be NULL, is the loss for each sample; one that is not finite is an error.
+ *
+ * A pass that fails leaves no gradient, though batch norms' running statistics may have moved. If
+ * memory runs out on the way back, SGD's momentum and the passes since the last update are dropped
+ * too, and `seen` no longer counts them. */
 TENURE_API tenure_status tenure_network_learn(tenure_network *network, const tenure_lesson *lesson,
                                               double *out_loss, tenure_error *error);
 

@@ -129,6 +129,21 @@ static tenure_status update(tenure_network *network, tenure_error *error) {
     return device->finish(network->stream, error);
 }
 
+/* Part of a backward pass is in the deltas, where it cannot be told from the earlier passes' or
+ * from the momentum. */
+static void drop_iteration(tenure_network *network) {
+    tn_progress *progress = &network->progress;
+    uint64_t samples = (uint64_t)progress->passes * network->fitting.training.graph->batch;
+    progress->seen = progress->seen > samples ? progress->seen - samples : 0;
+    progress->passes = 0;
+    const tn_device_table *device = network->stream->device->table;
+    device->begin(network->stream);
+    device->clear(network->stream, network->store->planes[TN_PLANE_DELTAS],
+                  network->store->plane_bytes);
+    /* This fails only once the runtime is closed, and then nothing can learn. */
+    (void)device->finish(network->stream, NULL);
+}
+
 tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *lesson,
                                double *out_loss, tenure_error *error) {
     TN_TRY(tn_network_check_trainable(network, error));
@@ -156,7 +171,11 @@ tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *les
                        "the loss is not finite: check the inputs, or lower learning_rate or "
                        "lengthen burn_in");
 
-    TN_TRY(tn_program_backward(program, network->store, error));
+    tenure_status status = tn_program_backward(program, network->store, error);
+    if (status != TENURE_OK) {
+        drop_iteration(network);
+        return status;
+    }
     network->progress.seen += graph->batch;
     if (out_loss) *out_loss = loss / graph->batch;
     if (++network->progress.passes < blueprint->regimen.subdivisions) return TENURE_OK;

@@ -159,6 +159,58 @@ static void with_both(void **state) {
     live_each(true, true);
 }
 
+/* Batch norm is off, since a pass that fails may have moved its running statistics. */
+static void a_pass_that_fails_leaves_no_gradient(void **state) {
+    (void)state;
+    tenure_error error;
+    session open;
+    session_open(&open, NULL, 1);
+    for (const specimen *kind = specimens; kind < specimens + specimen_count; kind++) {
+        if (kind->cannot_learn || strstr(kind->layers, "[batchnorm]")) continue;
+        life troubled = {&open, kind, .flags = TENURE_NETWORK_TRAINABLE};
+        snprintf(troubled.cfg, sizeof troubled.cfg, "%s", write_cfg(kind->layers, false, false));
+        life calm = troubled;
+        assert_ok(create(&troubled, &error));
+        assert_ok(create(&calm, &error));
+        fail_each_allocation(&troubled, learn);
+        assert_ok(learn(&calm, &error));
+        assert_ok(run(&troubled, &error));
+        assert_ok(run(&calm, &error));
+        if (!same_tensor(&troubled.output, &calm.output)) fail_msg("%s", kind->layers);
+        tenure_network_destroy(&troubled.network);
+        tenure_network_destroy(&calm.network);
+    }
+    session_close(&open);
+}
+
+/* A new copy has no working memory yet, so its second pass of two allocates. */
+static void a_dropped_iteration_starts_again(void **state) {
+    (void)state;
+    tenure_error error;
+    session open;
+    session_open(&open, NULL, 1);
+    const char text[] = "[net]\ninputs=3\nbatch=2\nsubdivisions=2\n[connected]\noutput=4\n"
+                        "[connected]\noutput=2\n[cost]\n";
+    life calm = {&open, specimens, .flags = TENURE_NETWORK_TRAINABLE};
+    snprintf(calm.cfg, sizeof calm.cfg, "%s", scratch_path("network.cfg"));
+    save_file(calm.cfg, text, strlen(text));
+    assert_ok(create(&calm, &error));
+    assert_ok(learn(&calm, &error));
+    assert_ok(copy(&calm, &error));
+
+    life troubled = {&open, specimens, .network = calm.clone};
+    fail_each_allocation(&troubled, learn);
+    assert_int_equal(info_of(troubled.network).seen, 1);
+    assert_ok(learn(&troubled, &error));
+    assert_ok(learn(&calm, &error));
+    assert_ok(run(&troubled, &error));
+    assert_ok(run(&calm, &error));
+    assert_true(same_tensor(&troubled.output, &calm.output));
+    tenure_network_destroy(&troubled.network);
+    tenure_network_destroy(&calm.network);
+    session_close(&open);
+}
+
 static void every_type_has_a_specimen(void **state) {
     (void)state;
     tenure_error error;
@@ -189,6 +241,8 @@ int main(void) {
         cmocka_unit_test(with_batch_norm),
         cmocka_unit_test(with_adam),
         cmocka_unit_test(with_both),
+        cmocka_unit_test(a_pass_that_fails_leaves_no_gradient),
+        cmocka_unit_test(a_dropped_iteration_starts_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
