@@ -11,7 +11,8 @@ extern "C" {
 #endif
 
 /* Weights, and the buffers to run them at one size. One thread uses a network at a time, and a
- * second gets TENURE_ERROR_BUSY: give each thread a clone. */
+ * second gets TENURE_ERROR_BUSY: give each thread a clone. Cloning, describing and destroying count
+ * as uses, so make the clones before the threads start. */
 typedef struct tenure_network tenure_network;
 
 /* Darknet's two lines differ in some layers' options, arithmetic and order of weights. */
@@ -136,7 +137,8 @@ typedef enum tenure_clone_mode {
 } tenure_clone_mode;
 
 /* Both files are untrusted data, and neither is needed once this returns. `weights_path` may be
- * NULL with either of the flags. A fault in the cfg is reported with its line. */
+ * NULL with either of the flags. A fault in the cfg is reported with its line. A cfg's `tree` and
+ * `map` may name any file, which is read too, and which an error may quote. */
 TENURE_API tenure_status tenure_network_open(tenure_runtime *runtime, const char *cfg_path,
                                              const char *weights_path,
                                              const tenure_network_options *options,
@@ -148,7 +150,8 @@ TENURE_API tenure_status tenure_network_clone(tenure_network *network, tenure_cl
                                               tenure_network **out_network, tenure_error *error);
 
 /* Keeps the weights and replaces the rest; results and the recurrent state are dropped. Zero keeps
- * that dimension. After a failure the network is exactly as it was. */
+ * that dimension. It is TENURE_ERROR_UNSUPPORTED if a layer's weights fit only the old size. After
+ * a failure the network is exactly as it was. */
 TENURE_API tenure_status tenure_network_resize(tenure_network *network, uint32_t width,
                                                uint32_t height, uint32_t batch,
                                                tenure_error *error);

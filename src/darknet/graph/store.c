@@ -47,6 +47,9 @@ static size_t take(tn_store *store, size_t bytes) {
 }
 
 bool tn_filters_match(const tn_filter *a, const tn_filter *b) {
+    if (a->kind == TN_FILTER_UNSHARED &&
+        (a->usual_height != b->usual_height || a->usual_width != b->usual_width))
+        return false;
     return a->kind == b->kind && memcmp(&a->window, &b->window, sizeof a->window) == 0 &&
            a->inputs == b->inputs && a->outputs == b->outputs && a->groups == b->groups;
 }

@@ -130,6 +130,15 @@ static void a_resized_network_is_one_opened_at_that_size(void **state) {
     }
 }
 
+static void weights_for_places_do_not_move_to_others(void **state) {
+    tenure_error error;
+    tenure_network *network = open_as(*state, "[local]\n", AB, TENURE_NETWORK_NO_WEIGHTS);
+    assert_fails(tenure_network_resize(network, 4, 16, 0, &error), TENURE_ERROR_UNSUPPORTED,
+                 "layer 1, [local], fit only one size");
+    assert_ok(tenure_network_resize(network, 8, 8, 3, &error));
+    tenure_network_destroy(&network);
+}
+
 typedef struct {
     const char *name;
     uint32_t layer, flags;
@@ -359,6 +368,7 @@ int main(void) {
         network_test(a_copy_goes_on_exactly_as_its_original),
         network_test(a_sample_does_not_depend_on_its_batch),
         network_test(a_resized_network_is_one_opened_at_that_size),
+        network_test(weights_for_places_do_not_move_to_others),
         network_test(the_list_names_owners_and_lenders),
         network_test(the_list_accounts_for_what_is_allocated),
         network_test(activations_take_turns_on_their_memory),
