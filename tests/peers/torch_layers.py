@@ -200,7 +200,7 @@ def shortcut(net, options, x):
         # Like a bias, they have either sign and do not decay.
         weights = net.parameter(net.name(), "bias", len(sources) + 1, width, 1, 1)
         if options.get("weights_normalization") == "relu":
-            weights = shares(F.relu(weights), 0)
+            weights = shares(weights.clamp(min=0.001), 0)
         elif options.get("weights_normalization") == "softmax":
             weights = shares((weights - weights.amax(0)).exp(), 0)
         x, *sources = (

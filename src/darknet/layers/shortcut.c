@@ -3,6 +3,9 @@
 #include "darknet/layers/shared/cells.h"
 #include "darknet/layers/shared/sources.h"
 
+/* AlexeyAB's, on a GPU and in a network that is folded for inference. */
+#define RELU_FLOOR 0.001f
+
 typedef enum { UNWEIGHTED, PER_FEATURE, PER_LAYER, PER_CHANNEL } weights_type;
 typedef enum { AS_STORED, RELU, AVG_RELU, SOFTMAX } weights_normalization;
 
@@ -104,7 +107,8 @@ static tn_value record_weights(tn_recorder *recorder, const shortcut *self) {
     tn_value weights = tn_record_parameter(recorder, self->weights, flat);
     if (self->normalization == AS_STORED) return weights;
     tn_across share = {.kind = self->normalization == SOFTMAX ? TN_ACROSS_PEAK_EXP_SHARE
-                                                              : TN_ACROSS_SHARE};
+                                                              : TN_ACROSS_SHARE,
+                       .floor = RELU_FLOOR};
     weights = tn_record_reshape(recorder, weights, tn_sample_shape(1, self->weights_each, rows));
     return tn_record_reshape(recorder, tn_record_across(recorder, weights, share), flat);
 }
