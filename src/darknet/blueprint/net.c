@@ -147,9 +147,12 @@ void tn_declare_net(tn_declaration *declaration, tn_blueprint *blueprint) {
     tn_options_refuse_training(
         declaration,
         "adversarial_lr attention badlabels_rejection_percentage blur center clip contrastive "
-        "cutmix dynamic_minibatch ema_alpha equidistant_point gaussian_noise max_ratio min_ratio "
+        "cutmix dynamic_minibatch equidistant_point gaussian_noise max_ratio min_ratio "
         "mixup mosaic_bound notruth num_sigmas_reject_badlabels random resize_step=32 track "
         "unsupervised weights_reject_freq");
+    tn_options_train_without(declaration, "ema_alpha",
+                             "Tenure keeps no average of the weights, which Darknet would swap in "
+                             "for the last 1000 iterations");
     /* For the GPU or the display, read by neither fork, or part of something refused above. */
     tn_options_ignore(
         declaration,

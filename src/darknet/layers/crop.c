@@ -18,7 +18,8 @@ static void declare(tn_declaration *declaration, void *settings) {
                   layer->output.width, layer->output.height, TN_SHAPE_ARGUMENTS(layer->input));
     self->flip = tn_option_flag(declaration, "flip", false);
     self->adjust = !tn_option_flag(declaration, "noadjust", false);
-    tn_options_refuse_training(declaration, "angle exposure=1 saturation=1 shift");
+    tn_options_train_without(declaration, "angle exposure=1 saturation=1 shift",
+                             "as in Darknet on a CPU, a [crop] only crops and flips");
 }
 
 /* As in Darknet on a CPU, the whole batch is cropped alike. */

@@ -48,8 +48,6 @@ TEST(some_faults_stop_only_a_training) {
         {NET "saturation=0\n" POOL, ":5: saturation should be above 0"},
         {NET "cutmix=1\n" POOL, ":5: Tenure cannot train with cutmix=1"},
         {NET "resize_step=64\n" POOL, ":5: Tenure cannot train with resize_step=64"},
-        {NET "[dropout]\ndropblock=1\n", ":6: layer 0 [dropout]: Tenure cannot train"},
-        {NET "[crop]\nexposure=1.5\n", ":6: layer 0 [crop]: Tenure cannot train"},
         {NET "[conv]\ncbn=1\n", ":6: layer 0 [conv]: Tenure cannot train"},
     };
     for (size_t i = 0; i < TN_COUNT(faults); i++) {
@@ -62,6 +60,21 @@ TEST(some_faults_stop_only_a_training) {
     }
     blueprint_of(NET "cutmix=0\nresize_step=32\n[crop]\nexposure=1.0\n", TENURE_FORK_ALEXEYAB,
                  true);
+    assert_string_equal(warnings, "");
+}
+
+TEST(a_training_is_told_what_it_goes_without) {
+    static const char *const ignored[][2] = {
+        {NET "ema_alpha=0.9998\n" POOL, ":5: ema_alpha=0.9998 is ignored: Tenure keeps no"},
+        {NET "[dropout]\ndropblock=1\n", ":6: layer 0 [dropout]: dropblock=1 is ignored"},
+        {NET "[crop]\nexposure=1.5\n", ":6: layer 0 [crop]: exposure=1.5 is ignored"},
+    };
+    for (size_t i = 0; i < TN_COUNT(ignored); i++) {
+        blueprint_of(ignored[i][0], TENURE_FORK_ALEXEYAB, false);
+        assert_string_equal(warnings, "");
+        blueprint_of(ignored[i][0], TENURE_FORK_ALEXEYAB, true);
+        assert_non_null(strstr(warnings, ignored[i][1]));
+    }
 }
 
 TEST(any_layer_can_be_held_back) {
@@ -100,6 +113,7 @@ int main(void) {
         CASE(the_regimen_has_darknets_defaults),
         CASE(the_regimen_is_read),
         CASE(some_faults_stop_only_a_training),
+        CASE(a_training_is_told_what_it_goes_without),
         CASE(any_layer_can_be_held_back),
         CASE(shared_weights_have_one_owner),
         CASE(a_vector_has_no_other_size),
