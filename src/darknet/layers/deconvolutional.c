@@ -24,13 +24,7 @@ static void declare(tn_declaration *declaration, void *settings) {
         spread(layer->input.width, window.width, window.stride_x, window.left), filters);
     self->activation = tn_option_activation(declaration, TN_ACTIVATION_SIGMOID);
 
-    tn_filter filter = {.kind = TN_FILTER_TRANSPOSED,
-                        .window = window,
-                        .inputs = layer->input.channels,
-                        .outputs = filters,
-                        .groups = 1,
-                        .usual_height = layer->output.height,
-                        .usual_width = layer->output.width};
+    tn_filter filter = tn_filter_between(TN_FILTER_TRANSPOSED, window, layer->input, layer->output);
     tn_unit unit = tn_unit_of(declaration, NULL, filter);
     bool normalize = tn_option_flag(declaration, "batch_normalize", false);
     tn_unit_add_convolution(declaration, &unit, normalize, false);

@@ -22,13 +22,7 @@ static void declare(tn_declaration *declaration, void *settings) {
                   "here pad counts pixels, and should be 0 or (size - 1) / 2 of an odd size");
     self->activation = tn_option_activation(declaration, TN_ACTIVATION_SIGMOID);
 
-    tn_filter filter = {.kind = TN_FILTER_UNSHARED,
-                        .window = window,
-                        .inputs = layer->input.channels,
-                        .outputs = filters,
-                        .groups = 1,
-                        .usual_height = layer->output.height,
-                        .usual_width = layer->output.width};
+    tn_filter filter = tn_filter_between(TN_FILTER_UNSHARED, window, layer->input, layer->output);
     size_t outputs = tn_shape_size(layer->output);
     size_t fan_in = tn_size_multiply(filter.inputs, (size_t)window.height * window.width);
     tn_parameter biases = {.name = "biases", .role = TN_ROLE_BIAS, .count = outputs};

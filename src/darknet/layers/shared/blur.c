@@ -28,13 +28,8 @@ static void fill_taps(const tn_layer *layer, tn_shape shape, tn_random *random, 
 tn_value tn_record_blur(tn_recorder *recorder, tn_blur blur, tn_value sharp, tn_shape output) {
     uint32_t size = blur.window.width, channels = output.channels;
     if (size == 0) return sharp;
-    tn_filter filter = {.kind = TN_FILTER_SHARED,
-                        .window = blur.window,
-                        .inputs = channels,
-                        .outputs = channels,
-                        .groups = channels,
-                        .usual_height = output.height,
-                        .usual_width = output.width};
+    tn_filter filter = tn_filter_between(TN_FILTER_SHARED, blur.window, output, output);
+    filter.groups = channels;
     tn_value taps =
         tn_record_constant(recorder, "blur", (tn_shape){1, channels, size, size}, fill_taps, false);
     return tn_record_filter(recorder, filter, taps, sharp, output);

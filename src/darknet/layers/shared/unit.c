@@ -1,5 +1,7 @@
 #include "darknet/layers/shared/unit.h"
 
+#include "darknet/layers/shared/window.h"
+
 tn_unit tn_unit_of(const tn_declaration *declaration, const char *child, tn_filter filter) {
     return (tn_unit){.child = child,
                      .filter = filter,
@@ -51,13 +53,9 @@ void tn_unit_add_convolution(tn_declaration *declaration, tn_unit *unit, bool no
 
 uint32_t tn_declare_connected(tn_declaration *declaration, const char *child, tn_shape input,
                               uint32_t outputs, bool normalize) {
-    tn_filter filter = {.kind = TN_FILTER_SHARED,
-                        .window = {input.height, input.width, 1, 1, 0, 0, 1},
-                        .inputs = input.channels,
-                        .outputs = outputs,
-                        .groups = 1,
-                        .usual_height = 1,
-                        .usual_width = 1};
+    tn_window whole = {input.height, input.width, 1, 1, 0, 0, 1};
+    tn_filter filter =
+        tn_filter_between(TN_FILTER_SHARED, whole, input, tn_sample_shape(1, 1, outputs));
     tn_unit unit = tn_unit_of(declaration, child, filter);
     if (declaration->fork == TENURE_FORK_ALEXEYAB) unit.momentum = .05f;
     tn_unit_add_bias(declaration, &unit);

@@ -58,13 +58,9 @@ tn_filter tn_option_filter(tn_declaration *declaration, tn_shape input, tn_windo
     /* Darknet sizes the output as if there were no dilation, and otherwise misreads its input. */
     if (window.dilation > 1 && 2 * padding + 1 != window.width)
         tn_reject(declaration, "dilation", "dilation=%u needs an odd size and pad=1", dilation);
-    return (tn_filter){.kind = TN_FILTER_SHARED,
-                       .window = window,
-                       .inputs = input.channels,
-                       .outputs = outputs,
-                       .groups = groups,
-                       .usual_height = output.height,
-                       .usual_width = output.width};
+    tn_filter filter = tn_filter_between(TN_FILTER_SHARED, window, input, output);
+    filter.groups = groups;
+    return filter;
 }
 
 tn_window tn_option_pool(tn_declaration *declaration, uint32_t *out_padding) {

@@ -17,6 +17,18 @@ uint32_t tn_option_padding(tn_declaration *declaration, uint32_t size, uint32_t 
 tn_shape tn_slide(tn_declaration *declaration, tn_shape input, tn_window window, uint32_t padding,
                   uint32_t channels);
 
+/* With one group. The usual size is the output's. */
+static inline tn_filter tn_filter_between(tn_filter_kind kind, tn_window window, tn_shape input,
+                                          tn_shape output) {
+    return (tn_filter){.kind = kind,
+                       .window = window,
+                       .inputs = input.channels,
+                       .outputs = output.channels,
+                       .groups = 1,
+                       .usual_height = output.height,
+                       .usual_width = output.width};
+}
+
 /* Reads `dilation` and `groups`, and checks them. The usual size is the output's. */
 tn_filter tn_option_filter(tn_declaration *declaration, tn_shape input, tn_window window,
                            uint32_t padding, uint32_t outputs);
