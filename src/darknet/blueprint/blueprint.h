@@ -61,11 +61,12 @@ typedef struct {
     uint32_t index;
     tn_shape input, output;
     const void *settings; /* its type's own */
-    uint32_t classes;     /* for a layer that finds boxes */
-    bool flat_output;     /* its output is read with channels last, as AlexeyAB's region is */
-    bool stop_backward;   /* no gradient goes below it */
-    bool only_forward;    /* none goes through it */
-    float rate;           /* times the learning rate; 0 freezes it */
+    size_t parameter_values;
+    uint32_t classes;   /* for a layer that finds boxes */
+    bool flat_output;   /* its output is read with channels last, as AlexeyAB's region is */
+    bool stop_backward; /* no gradient goes below it */
+    bool only_forward;  /* none goes through it */
+    float rate;         /* times the learning rate; 0 freezes it */
 } tn_layer;
 
 typedef enum {

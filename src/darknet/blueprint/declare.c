@@ -114,6 +114,7 @@ uint32_t tn_declare_parameter(tn_declaration *declaration, tn_parameter paramete
     bool is_statistic = parameter.role != TN_ROLE_WEIGHTS && parameter.role != TN_ROLE_BIAS;
     bool stored = !state->stores_nothing && !(state->stores_no_statistics && is_statistic);
     parameter.layer = declaration->layer->index;
+    declaration->layer->parameter_values += parameter.count;
     parameter.offset = stored ? state->stored_bytes : TN_NOT_STORED;
     if (stored) state->stored_bytes += (uint64_t)parameter.count * sizeof(float);
     tn_declaration_keep(declaration, TN_PUSH(state->parameters, parameter, declaration->error));

@@ -6,12 +6,10 @@ static tenure_shape public_shape(tn_shape shape) {
     return (tenure_shape){shape.width, shape.height, shape.channels};
 }
 
-/* Of one layer, or with TENURE_NO_LAYER, of all. */
-static uint64_t count_parameters(const tn_blueprint *blueprint, uint32_t layer) {
+static uint64_t count_parameters(const tn_blueprint *blueprint) {
     uint64_t count = 0;
-    for (uint32_t i = 0; i < blueprint->parameter_count; i++)
-        if (layer == TENURE_NO_LAYER || blueprint->parameters[i].layer == layer)
-            count += blueprint->parameters[i].count;
+    for (uint32_t i = 0; i < blueprint->layer_count; i++)
+        count += blueprint->layers[i].parameter_values;
     return count;
 }
 
@@ -36,7 +34,7 @@ static tenure_status describe(const tenure_network *network, tenure_network_info
     const tn_graph *graph = network->fitting.inference.graph;
     const tn_blueprint *blueprint = graph->blueprint;
     tenure_network_info ours = {
-        .parameters = count_parameters(blueprint, TENURE_NO_LAYER),
+        .parameters = count_parameters(blueprint),
         .weights_bytes = TN_WEIGHTS_HEADER_BYTES + blueprint->stored_bytes,
         .multiply_adds = count_multiply_adds(graph),
         .seen = network->progress.seen,
@@ -65,7 +63,7 @@ static tenure_status describe_layer(const tn_graph *graph, uint32_t index, tenur
     const tn_layer *layer = &graph->blueprint->layers[index];
     tenure_layer_info ours = {
         .section = layer->type->sections[0],
-        .parameters = count_parameters(graph->blueprint, index),
+        .parameters = layer->parameter_values,
         .type = layer->type->id,
         .line = layer->section->line,
         .output = public_shape(layer->output),
