@@ -25,11 +25,11 @@ static void print_json(const survey *self, const surveyed_picture *picture) {
 }
 
 static void print_text(const survey *self, const surveyed_picture *picture) {
-    fprintf(self->out.stream, "%s:\n", picture->path);
+    write_plainly(self->out.stream, picture->path);
+    fputs(":\n", self->out.stream);
     for (size_t i = 0; i < picture->count; i++) {
-        class_number spare;
-        fprintf(self->out.stream, "  %5.1f%%  %s\n", 100.0 * picture->findings[i].confidence,
-                name_of(self->names, picture->findings[i].class_id, &spare));
+        survey_print_finding(self, &picture->findings[i]);
+        fputc('\n', self->out.stream);
     }
 }
 

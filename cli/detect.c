@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { NAME_WIDTH = 16 };
+
 static tenure_status find(const survey *self, const tenure_pixels *pictures, size_t count,
                           const tenure_finding **out_findings, size_t *out_count,
                           tenure_error *error) {
@@ -36,15 +38,18 @@ static void print_json(const survey *self, const surveyed_picture *picture, cons
 }
 
 static void print_text(const survey *self, const surveyed_picture *picture, const char *drawing) {
-    fprintf(self->out.stream, "%s: %zu object%s%s%s\n", picture->path, picture->count,
-            picture->count == 1 ? "" : "s", drawing ? ", drawn in " : "", drawing ? drawing : "");
+    FILE *to = self->out.stream;
+    write_plainly(to, picture->path);
+    fprintf(to, ": %zu object%s%s", picture->count, picture->count == 1 ? "" : "s",
+            drawing ? ", drawn in " : "");
+    if (drawing) write_plainly(to, drawing);
+    fputc('\n', to);
     for (size_t i = 0; i < picture->count; i++) {
         const tenure_finding *found = &picture->findings[i];
-        class_number spare;
-        fprintf(self->out.stream,
-                "  %5.1f%%  %-16s left %4.0f  top %4.0f  width %4.0f  height %4.0f\n",
-                100.0 * found->confidence, name_of(self->names, found->class_id, &spare),
-                found->left, found->top, found->width, found->height);
+        int width = survey_print_finding(self, found);
+        fprintf(to, "%*s left %4.0f  top %4.0f  width %4.0f  height %4.0f\n",
+                width < NAME_WIDTH ? NAME_WIDTH - width : 0, "", found->left, found->top,
+                found->width, found->height);
     }
 }
 

@@ -143,8 +143,21 @@ static canvas copy_picture(const tenure_pixels *pixels) {
     return copy;
 }
 
-static void write_bytes(void *stream, void *data, int size) {
-    fwrite(data, 1, (size_t)size, stream);
+/* A PNG text chunk, with its length and checksum. It follows the signature and the header. */
+static const char MARK[] = "\0\0\0\x0FtEXtSoftware\0Tenure\xBE\xC3\x49\x6F";
+enum { MARK_OFFSET = 33, MARK_BYTES = sizeof MARK - 1 };
+
+/* The encoder gives the whole file at once. */
+static void write_marked(void *stream, void *png, int size) {
+    fwrite(png, 1, MARK_OFFSET, stream);
+    fwrite(MARK, 1, MARK_BYTES, stream);
+    fwrite((char *)png + MARK_OFFSET, 1, (size_t)size - MARK_OFFSET, stream);
+}
+
+bool is_a_drawing(const char *path) {
+    char start[MARK_OFFSET + MARK_BYTES];
+    return peek_at_file(path, start, sizeof start) == sizeof start &&
+           memcmp(start + MARK_OFFSET, MARK, MARK_BYTES) == 0;
 }
 
 bool draw_findings(const char *path, const tenure_pixels *pixels, const tenure_finding *findings,
@@ -153,7 +166,7 @@ bool draw_findings(const char *path, const tenure_pixels *pixels, const tenure_f
     draw_all(&picture, findings, count, names);
     output out;
     bool ok = output_open(&out, path, error);
-    if (ok && !stbi_write_png_to_func(write_bytes, out.stream, picture.width, picture.height,
+    if (ok && !stbi_write_png_to_func(write_marked, out.stream, picture.width, picture.height,
                                       sizeof(colour), picture.cells, 0))
         ok = fail(error, "%s: cannot encode the picture", path);
     free(picture.cells);

@@ -8,4 +8,7 @@
 bool draw_findings(const char *path, const tenure_pixels *pixels, const tenure_finding *findings,
                    size_t count, const json_t *names, tenure_error *error);
 
+/* Whether draw_findings wrote that file. */
+bool is_a_drawing(const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 #include "gallery.h"
 
+#include "draw.h"
 #include "output.h"
 
 #include <ctype.h>
@@ -16,7 +17,6 @@ bool gallery_open(gallery *self, const arguments *given, tenure_error *error) {
     *self = (gallery){given->options[OPTION_DRAW].text, json_object(), json_object()};
     if (!self->folder) return true;
     for (size_t i = 0; i < given->operand_count; i++) protect(self, given->operands[i]);
-    protect(self, given->options[OPTION_NAMES].text);
     char *inside;
     if (asprintf(&inside, "%s/", self->folder) < 0) inside = NULL;
     bool ok = make_parents(must_have(inside), error);
@@ -52,9 +52,9 @@ static char *key_of(const char *path) {
 static bool take(gallery *self, const char *path) {
     file_identity identity;
     char *key = key_of(path);
-    bool is_free =
-        !json_object_get(self->names, key) &&
-        !(identify_file(path, &identity) && json_object_get(self->inputs, identity.text));
+    bool is_free = !json_object_get(self->names, key) &&
+                   (!identify_file(path, &identity) ||
+                    (!json_object_get(self->inputs, identity.text) && is_a_drawing(path)));
     if (is_free) json_object_set_new_nocheck(self->names, key, json_integer(1));
     free(key);
     return is_free;

@@ -17,8 +17,8 @@ typedef struct {
 bool gallery_open(gallery *self, const arguments *given, tenure_error *error);
 void gallery_close(gallery *self);
 
-/* FOLDER/NAME.png, or NAME-2.png and so on if that is an input or an earlier picture's. The caller
- * frees it. */
+/* FOLDER/NAME.png, or NAME-2.png and so on if that is an input, an earlier picture's, or a file
+ * that is not a drawing. The caller frees it. */
 char *gallery_reserve(gallery *self, const char *picture_path);
 
 #endif

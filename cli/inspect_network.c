@@ -5,16 +5,10 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 static bool begins_like_a_cfg(const char *path) {
-    struct stat info;
-    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "r") : NULL;
-    if (!file) return false;
     char start[256] = "";
-    size_t size = fread(start, 1, sizeof start - 1, file);
-    fclose(file);
+    size_t size = peek_at_file(path, start, sizeof start - 1);
     char first = start[strspn(start, "\xEF\xBB\xBF \t\r\n")];
     return strlen(start) == size && (first == '[' || first == '#' || first == ';');
 }
@@ -22,8 +16,7 @@ static bool begins_like_a_cfg(const char *path) {
 bool is_about_a_network(const arguments *given) {
     const option_value *options = given->options;
     if (!given->operand) return false;
-    const char *ending = strrchr(given->operand, '.');
-    return (ending && strcasecmp(ending, ".cfg") == 0) || options[OPTION_FORK].given ||
+    return is_named_like_a_cfg(given->operand) || options[OPTION_FORK].given ||
            options[OPTION_SIZE].given || options[OPTION_PICTURE_BATCH].given ||
            options[OPTION_TRAINABLE].given || begins_like_a_cfg(given->operand);
 }

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_SIDE = 32768 };
 
@@ -31,18 +32,36 @@ static bool parse_size(const char *text, tenure_network_options *wanted, tenure_
                       MAX_SIDE, text);
 }
 
+static bool is_that_file(const char *path, const file_identity *target) {
+    file_identity identity;
+    return identify_file(path, &identity) && strcmp(identity.text, target->text) == 0;
+}
+
 /* An easy slip, which would cost the weights or a picture. */
 static bool check_output(const arguments *given, tenure_error *error) {
     const char *path = given->options[OPTION_OUTPUT].text;
-    file_identity target, input;
+    file_identity target;
     if (is_standard_stream(path) || !identify_file(path, &target)) return true;
-    for (size_t i = 0; i <= given->operand_count; i++) {
-        const char *other =
-            i < given->operand_count ? given->operands[i] : given->options[OPTION_NAMES].text;
-        if (identify_file(other, &input) && strcmp(input.text, target.text) == 0)
-            return fail_usage(error, "%s is also an input: give -o another file", path);
-    }
-    return true;
+    bool is_input = is_that_file(given->options[OPTION_NAMES].text, &target) ||
+                    is_that_file(given->options[OPTION_INPUT].text, &target);
+    for (size_t i = 0; !is_input && i < given->operand_count; i++)
+        is_input = is_that_file(given->operands[i], &target);
+    return !is_input || fail_usage(error, "%s is also an input: give -o another file", path);
+}
+
+bool is_named_like_a_cfg(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && strcasecmp(ending, ".cfg") == 0;
+}
+
+/* For a cfg that did not open. Darknet's own commands take their files in other orders. */
+static void explain_if_misplaced(const arguments *given, const char *cfg, tenure_error *error) {
+    if (is_named_like_a_cfg(cfg)) return;
+    for (size_t i = 0; i < given->operand_count; i++)
+        if (is_named_like_a_cfg(given->operands[i]))
+            error_set(error, TENURE_ERROR_ARGUMENT,
+                      "the files are out of order: %s is where the cfg, %s, should be", cfg,
+                      given->operands[i]);
 }
 
 bool network_open(network *opened, const arguments *given, const char *cfg, const char *weights,
@@ -59,9 +78,11 @@ bool network_open(network *opened, const arguments *given, const char *cfg, cons
     if (!parse_size(options[OPTION_SIZE].text, &wanted, error) || !check_output(given, error) ||
         !runtime_open(options, &opened->runtime, error))
         return false;
-    return tenure_network_open(opened->runtime, cfg, weights, &wanted, &opened->handle, error) ==
-               TENURE_OK &&
-           tenure_network_describe(opened->handle, &opened->info, error) == TENURE_OK;
+    if (tenure_network_open(opened->runtime, cfg, weights, &wanted, &opened->handle, error) ==
+        TENURE_OK)
+        return tenure_network_describe(opened->handle, &opened->info, error) == TENURE_OK;
+    explain_if_misplaced(given, cfg, error);
+    return false;
 }
 
 bool network_close(network *opened, const arguments *given, bool ok, tenure_error *error) {

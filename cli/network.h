@@ -18,6 +18,8 @@ bool network_open(network *opened, const arguments *given, const char *cfg, cons
 /* Prints what --profile asks for if `ok`. Returns whether all is still well. */
 bool network_close(network *opened, const arguments *given, bool ok, tenure_error *error);
 
+bool is_named_like_a_cfg(const char *path);
+
 static inline size_t shape_size(tenure_shape shape) {
     return (size_t)shape.width * shape.height * shape.channels;
 }

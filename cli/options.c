@@ -209,19 +209,25 @@ static option_id option_of(int code) {
     return OPTION_NONE;
 }
 
-static bool refuse_option(const accepted *set, const char *word, tenure_error *error) {
+/* `next` is the word after `word`, or NULL: getopt is still inside it if more letters follow. */
+static bool refuse_option(const accepted *set, const char *word, const char *next,
+                          tenure_error *error) {
     if (optopt >= LONG_OPTION)
         return fail_usage(error, "--%s takes no value", table[option_of(optopt)].name);
-    if (optopt)
-        return fail_usage(error, "unknown option '-%c' (put -- before a text that begins with -)",
-                          optopt > ' ' && optopt <= '~' ? optopt : '?');
+    /* Darknet's options are words with one dash. */
+    if (optopt) word = next && next[0] == '-' && next[1] == optopt ? next : "";
+    int dashes = (int)strspn(word, "-");
     char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + dashes, "="), word + dashes);
     const char *names[OPTION_COUNT];
     for (size_t i = 0; i < set->count; i++) names[i] = set->longs[i].name;
     const char *nearest = suggest(name, names, set->count);
-    if (!nearest) return fail_usage(error, "unknown option '--%s'", name);
-    return fail_usage(error, "unknown option '--%s'; did you mean '--%s'?", name, nearest);
+    if (nearest)
+        return fail_usage(error, "unknown option '%.*s%s'; did you mean '--%s'?", dashes, word,
+                          name, nearest);
+    if (!optopt) return fail_usage(error, "unknown option '%.*s%s'", dashes, word, name);
+    return fail_usage(error, "unknown option '-%c' (put -- before a text that begins with -)",
+                      optopt > ' ' && optopt <= '~' ? optopt : '?');
 }
 
 bool arguments_parse(const command *chosen, int count, char **words, arguments *out_given,
@@ -234,7 +240,7 @@ bool arguments_parse(const command *chosen, int count, char **words, arguments *
             accept_option(&set, *id);
 
     for (int code; (code = getopt_long(count, words, set.letters, set.longs, NULL)) != -1;) {
-        if (code == '?') return refuse_option(&set, words[optind - 1], error);
+        if (code == '?') return refuse_option(&set, words[optind - 1], words[optind], error);
         if (code == ':')
             return fail_usage(error, "--%s needs a value", table[option_of(optopt)].name);
         option_id id = option_of(code);

@@ -98,6 +98,15 @@ bool identify_file(const char *path, file_identity *out_identity) {
     return true;
 }
 
+size_t peek_at_file(const char *path, char *start, size_t size) {
+    struct stat info;
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "r") : NULL;
+    if (!file) return 0;
+    size = fread(start, 1, size, file);
+    fclose(file);
+    return size;
+}
+
 bool make_parents(const char *path, tenure_error *error) {
     char folder[PATH_MAX];
     if (snprintf(folder, sizeof folder, "%s", path) >= (int)sizeof folder)

@@ -31,6 +31,9 @@ typedef struct {
 /* False if `path` is NULL or leads nowhere. */
 bool identify_file(const char *path, file_identity *out_identity);
 
+/* Reads up to `size` bytes from the start of a regular file, and counts them. 0 for all else. */
+size_t peek_at_file(const char *path, char *start, size_t size);
+
 /* Creates the folders that lead to `path`. */
 bool make_parents(const char *path, tenure_error *error);
 

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -46,15 +45,40 @@ void *must_have(void *memory) {
     _exit(EXIT_FAILURE);
 }
 
+/* The bytes of the control character that `text` starts with, or 0. U+0080 to U+009F have two. */
+static size_t control_size(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F) return 2;
+    return at[0] < ' ' || at[0] == 0x7F;
+}
+
+static void make_plain(char *text) {
+    char *to = text;
+    while (*text) {
+        size_t control = control_size(text);
+        *to++ = (char)(control ? '?' : *text);
+        text += control ? control : 1;
+    }
+    *to = '\0';
+}
+
+int write_plainly(FILE *stream, const char *text) {
+    char *plain = must_have(strdup(text));
+    make_plain(plain);
+    fputs(plain, stream);
+    int characters = 0;
+    for (const char *at = plain; *at; at++) characters += (*at & 0xC0) != 0x80;
+    free(plain);
+    return characters;
+}
+
 void say(const char *format, ...) {
     char text[2048];
     va_list values;
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    /* Messages quote files and servers, which must not be able to drive the terminal. */
-    for (char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f) *at = '?';
+    make_plain(text);
     progress_clear();
     fprintf(stderr, "tenure: %s\n", text);
 }

@@ -4,6 +4,7 @@
 #define CLI_REPORT_H
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <tenure/tenure.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -22,6 +23,10 @@ void error_from_system(tenure_error *error, const char *action, const char *path
 
 /* Returns `memory`, or ends the program if it is NULL. */
 __attribute__((returns_nonnull)) void *must_have(void *memory);
+
+/* For text from files, paths and servers, which must not be able to drive the terminal: each
+ * control character becomes '?'. Returns how many characters it wrote. */
+int write_plainly(FILE *stream, const char *text);
 
 /* One line on standard error. */
 PRINTF_LIKE(1) void say(const char *format, ...);

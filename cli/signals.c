@@ -9,6 +9,11 @@
 static _Atomic(const char *) drafts[2];
 static atomic_int deferring;
 static atomic_int pending;
+static _Atomic double pending_since;
+
+/* `timeout` and a closing terminal each send their signal twice, and a wrapper may pass on a Ctrl-C
+ * that we had too. */
+static const double ECHO_SECONDS = 0.5;
 
 static void replace_draft(const char *old, const char *path) {
     for (size_t i = 0; i < COUNT_OF(drafts); i++) {
@@ -41,7 +46,11 @@ static void stop(int number) {
 }
 
 static void on_signal(int number) {
-    if (!deferring || atomic_exchange(&pending, number)) stop(number);
+    double now = seconds_now(), first = 0;
+    if (deferring && atomic_compare_exchange_strong(&pending_since, &first, now))
+        pending = number;
+    else if (!deferring || now - first > ECHO_SECONDS)
+        stop(number);
 }
 
 void signals_install(void) {

@@ -12,7 +12,7 @@ void signals_forget_draft(const char *path);
 void signals_remove_drafts(void);
 
 /* While the library writes a file of its own, a signal waits for it to be cancelled and to tidy
- * up. A second signal does not wait. */
+ * up. A second signal does not wait, unless it comes so soon that it is an echo of the first. */
 void signals_defer(void);
 bool signals_are_pending(void);
 /* These pairs may nest. The outermost does not return if a signal is pending. */

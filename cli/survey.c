@@ -71,6 +71,9 @@ bool survey_run(survey *self, const survey_method *method, tenure_error *error) 
     free(waiting.paths);
     free(waiting.pictures);
     free(waiting.pixels);
+    if (ok && unread && self->out.draft)
+        return fail(error, "%zu of %zu pictures could not be read, so %s was not written", unread,
+                    total, self->out.name);
     if (ok && unread) return fail(error, "%zu of %zu pictures could not be read", unread, total);
     if (ok && self->given->options[OPTION_VERBOSE].given)
         say("%zu picture%s, %.2f ms each once decoded", total, total == 1 ? "" : "s",
@@ -92,4 +95,10 @@ json_t *survey_describe_class(const survey *self, uint32_t class_id) {
     class_number spare;
     return json_pack("{sI ss}", "class_id", (json_int_t)class_id, "name",
                      name_of(self->names, class_id, &spare));
+}
+
+int survey_print_finding(const survey *self, const tenure_finding *found) {
+    class_number spare;
+    fprintf(self->out.stream, "  %5.1f%%  ", 100.0 * found->confidence);
+    return write_plainly(self->out.stream, name_of(self->names, found->class_id, &spare));
 }

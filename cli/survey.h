@@ -41,4 +41,7 @@ bool survey_close(survey *self, bool ok, tenure_error *error);
 json_t *survey_describe_picture(const surveyed_picture *picture);
 json_t *survey_describe_class(const survey *self, uint32_t class_id);
 
+/* Begins a line with the confidence and the class's name, and returns the name's length. */
+int survey_print_finding(const survey *self, const tenure_finding *found);
+
 #endif

@@ -2,6 +2,7 @@
 #include "signals.h"
 #include "train_watch.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -34,6 +35,8 @@ static void say_how_to_resume(const arguments *given, const watch *seen) {
     char *words;
     size_t size;
     FILE *to = must_have(open_memstream(&words, &size));
+    put_for_shell(program_invocation_name, to);
+    put_for_shell("train", to);
     put_for_shell(given->operands[0], to);
     put_for_shell(given->operands[1], to);
     put_for_shell(seen->last_saved, to);
@@ -43,7 +46,7 @@ static void say_how_to_resume(const arguments *given, const watch *seen) {
         if (value->text) put_for_shell(value->text, to);
     }
     fclose(to);
-    say("iteration %" PRIu64 " is saved. To resume: tenure train%s", seen->saved_iteration,
+    say("iteration %" PRIu64 " is saved. To resume:%s", seen->saved_iteration,
         (char *)must_have(words));
     free(words);
 }

@@ -27,7 +27,7 @@ static void print_classes(const json_t *classes, bool detects) {
         printf("%5zu  %8lld  %7.2f%%  ", i,
                (long long)json_integer_value(json_object_get(entry, "truths")),
                100 * json_number_value(json_object_get(entry, "score")));
-        for (; name && *name; name++) putchar((unsigned char)*name < ' ' ? '?' : *name);
+        if (name) write_plainly(stdout, name);
         putchar('\n');
     }
 }

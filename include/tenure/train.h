@@ -102,7 +102,7 @@ typedef struct tenure_train_options {
     tenure_progress_callback progress;
     void *user;
     const char *backup;      /* the folder for checkpoints. Default: the .data file's */
-    uint64_t picture_bytes;  /* of decoded pictures to keep in memory. Default 256 MiB */
+    uint64_t picture_bytes;  /* of decoded pictures to keep. Default 256 MiB; 1 keeps none */
     uint32_t flags;          /* TENURE_TRAIN_* */
     uint32_t keep_every;     /* iterations between numbered checkpoints. Default 1000 */
     uint32_t validate_every; /* default: a tenth of max_batches, and at least 100 */

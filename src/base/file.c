@@ -29,6 +29,11 @@ tenure_status tn_fail_os(tenure_error *error, int code, const char *action, cons
     return status;
 }
 
+bool tn_path_exists(const char *path) {
+    tn_os_file_info info;
+    return tn_os_stat(path, &info) == 0;
+}
+
 tenure_status tn_path_join(char path[TN_PATH_MAX], const char *folder, const char *name,
                            tenure_error *error) {
     size_t length = strlen(folder);

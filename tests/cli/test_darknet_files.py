@@ -178,6 +178,7 @@ BAD_WEIGHTS = {
     "a value of weights is not finite": with_float(WHOLE, 40, float("nan")),
     "a value of variances is negative": with_float(WHOLE, 24, -1),
     "a Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\n",
+    "this is a picture": b"\x89PNG" + bytes(99),
     "a web page": b"<!DOCTYPE html><html></html>",
     "this is text": CFG.encode(),
 }

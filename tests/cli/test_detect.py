@@ -117,7 +117,8 @@ def test_an_unreadable_picture_does_not_stop_the_others(detect, picture, tmp_pat
     result = detect(picture, tmp_path / "absent.png", picture, tmp_path, "--json", status=1)
     assert len(results(result)) == 2
     assert "absent.png: cannot open" in result.messages and "2 of 4 pictures" in result.messages
-    detect(picture, tmp_path / "absent.png", "-o", tmp_path / "out.txt", status=1)
+    result = detect(picture, tmp_path / "absent.png", "-o", tmp_path / "out.txt", status=1)
+    assert "out.txt was not written" in result.messages
     assert not (tmp_path / "out.txt").exists()
 
 
@@ -200,8 +201,34 @@ def test_drawings_replace_neither_an_input_nor_each_other(detect, picture, tmp_p
     assert all(path.read_bytes() == contents for path, contents in inputs.items())
 
 
-def test_results_do_not_replace_an_input(detect, picture):
+def test_a_drawing_replaces_only_a_drawing(detect, picture, tmp_path):
+    own = save(tmp_path / "out" / "a.png", noise(20, 20))
+    before = own.read_bytes()
+    for _ in range(2):
+        detect(picture, "--draw", own.parent)
+    assert sorted(os.listdir(own.parent)) == ["a-2.png", "a.png"] and own.read_bytes() == before
+    drawing = own.parent / "a-2.png"
+    Image.open(drawing).verify()
+    [result] = results(detect(drawing, "--json", "--draw", own.parent))
+    assert result["drawing"] == str(own.parent / "a-2-2.png")
+
+
+def test_paths_and_names_cannot_drive_the_terminal(tenure, detect, tmp_path):
+    picture = save(tmp_path / "é\x1b[2J\n\x9b.png", noise(200, 200))
+    (tmp_path / "names").write_text("a\né\x9b2J\n", encoding="utf-8")
+    names = ("--names", tmp_path / "names")
+    heading, found = detect(picture, *names, "--draw", tmp_path / "out").output.splitlines()
+    assert heading == f"{tmp_path}/é?[2J??.png: 1 object, drawn in {tmp_path}/out/é?[2J??.png"
+    assert found.startswith(f"   90.0%  {'é?2J':16} left")
+    assert "\x9b" not in detect(picture, "--size", "\x9b", status=2).messages
+    output = tenure.run("classify", *classifier(tmp_path, [0.25, 0.75]), picture, *names).output
+    assert output == f"{tmp_path}/é?[2J??.png:\n   75.0%  é?2J\n   25.0%  a\n"
+
+
+def test_results_do_not_replace_an_input(tenure, detect, picture):
     before = picture.read_bytes()
+    forward = ("forward", "a", "b", "-i", picture, "-o", picture)
+    assert "also an input" in tenure.run(*forward, status=2).messages
     assert "also an input" in detect(picture, "-o", picture, status=2).messages
     assert picture.read_bytes() == before
 

@@ -1,5 +1,6 @@
 """`tenure train` and `tenure validate`, with networks too small to learn anything."""
 
+import fcntl
 import json
 import os
 import re
@@ -8,10 +9,12 @@ import shlex
 import signal
 import struct
 import subprocess
+import time
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
+from harness import PROGRAM
 from make_shapes import write_dataset
 from program import PATIENCE, file_size_limit, read_line
 
@@ -157,7 +160,9 @@ def test_a_signal_saves_a_checkpoint_and_says_how_to_resume(tenure, number):
     with open("backup/net_history.csv", "a") as file:  # as a run that was killed later leaves it
         file.write(f"{saved + 1},1,1,\n{saved + 2},1")
     configure(saved + 2)
-    process = tenure.run(*shlex.split(resume)[1:])
+    program, *words = shlex.split(resume)
+    assert program == str(PROGRAM)
+    process = tenure.run(*words)
     assert [event["iteration"] for event in events(process, "loss")] == [saved + 1, saved + 2]
     assert history() == list(range(1, saved + 3))
 
@@ -173,6 +178,24 @@ def test_ctrl_c_saves_although_it_ends_the_reader_of_the_output(tenure):
     assert seen(LAST) == 4 * history()[-1]
 
 
+@pytest.mark.parametrize("pause, waits", [(0.01, True), (0.7, False)])
+def test_a_second_signal_quits_unless_it_echoes_the_first(tenure, pause, waits):
+    configure(1_000_000)
+    ours, theirs = os.pipe()
+    # With the pipe full, the program waits inside its first iteration.
+    os.write(theirs, bytes(fcntl.fcntl(theirs, fcntl.F_GETPIPE_SZ)))
+    with tenure.start(*TRAIN, "--json", stdout=theirs) as process, open(ours) as output:
+        os.close(theirs)
+        assert "training from" in read_line(process.stderr.fileno())
+        time.sleep(0.3)
+        process.send_signal(signal.SIGTERM)
+        time.sleep(pause)
+        process.send_signal(signal.SIGTERM)
+        output.read()
+        assert ("is saved" in process.stderr.read().decode()) == waits
+        assert process.wait(PATIENCE) == -signal.SIGTERM
+
+
 def test_random_changes_the_size_every_ten_iterations(tenure):
     configure(60, head="random=1", side=96)
     process = tenure.run(*TRAIN, "--json")
@@ -182,7 +205,6 @@ def test_random_changes_the_size_every_ten_iterations(tenure):
 
 
 def test_a_backbone_starts_the_first_layers(tenure):
-
     edit("net.cfg", "activation=leaky", "activation=leaky\nlearning_rate=0")
     backbone = struct.pack(f"<{BACKBONE_VALUES}f", *(i / 500 for i in range(BACKBONE_VALUES)))
     Path("net.conv.2").write_bytes(struct.pack("<3iQ", 0, 2, 5, 0) + backbone)
@@ -218,6 +240,22 @@ def test_any_file_that_would_be_replaced_stops_a_new_run(tenure, kind):
     Path(f"backup/net_{kind}.weights").write_text("precious")
     messages = tenure.run(*TRAIN, "--keep-every", 2, status=2).messages
     assert f"net_{kind}.weights is from an earlier run" in messages
+
+
+def test_final_weights_do_not_replace_a_run_that_has_passed_them(tenure):
+    tenure.run(*TRAIN)
+    earlier = FINAL.read_bytes()
+    configure(8)
+    tenure.run(*TRAIN, FINAL)
+    later = FINAL.read_bytes()
+    FINAL.write_bytes(earlier)  # as if that run had been stopped
+    configure(10)
+    assert f"{LAST} is from an earlier run" in tenure.run(*TRAIN, FINAL, status=2).messages
+    assert LAST.read_bytes() == later
+    LAST.write_bytes(earlier)  # as Darknet leaves them
+    FINAL.write_bytes(later)
+    tenure.run(*TRAIN, FINAL)
+    assert seen(LAST) == 40
 
 
 def test_resuming_keeps_a_better_best(tenure):
@@ -319,6 +357,7 @@ def test_a_bad_label_is_found_first(tenure, line, fault):
         ("shapes.data", "=train.txt", "=train", "shapes.data:2: train: not a regular file"),
         ("shapes.data", "=train.txt", "=train/0000.png", "where UTF-8 text is expected"),
         ("shapes.names", "disc\n", "", "shapes.names: it names 2 classes"),
+        ("shapes.names", "disc\n", "disc\n\nring\n", "shapes.names:2: a blank line"),
         ("train.txt", "0004", "gone", "train.txt:5: there is no train/gone.png"),
         ("train.txt", "0004", "x" * 5000, "train.txt:5: the path is longer than 4095 bytes"),
         ("net.cfg", "max_batches=4", "", "[net] needs max_batches"),
@@ -344,12 +383,15 @@ def test_labels_must_exist_and_be_of_some_use(tenure):
 
 
 def test_what_has_no_effect_is_warned_of(tenure):
-    configure(net="angle=7", head="max=1")
+    configure(net="angle=7\nburn_in=1000", head="max=1")
+    edit("shapes.names", "disc", "disc\nring")
     edit("shapes.data", "backup=backup", "bakup=elsewhere")
     messages = tenure.run(*TRAIN).messages
     assert "shapes.data:5: bakup is not used" in messages
     assert "angle and aspect are for classifiers only" in messages
     assert "more than max=1 objects" in messages
+    assert "burn_in=1000 is past max_batches=4" in messages
+    assert "shapes.names has more names than the network has classes (3)" in messages
 
 
 def test_files_saved_on_windows_give_the_same_run(tenure):
@@ -448,27 +490,14 @@ def test_validate_reports_each_class(tenure):
     tenure.run(*TRAIN)
     for number in range(3):
         Path(f"valid/{number:04}.txt").write_text("0 .5 .5 .2 .2\n" + "1 .2 .2 .1 .1\n" * number)
-    Path("shapes.names").write_text('a "disc"\n<b>\x1b\ntriangle\nunused\n')
+    Path("shapes.names").write_text('a "disc"\n<b>\x1b\x9b\ntriangle\nunused\n', "utf-8")
     validate = ("validate", "shapes.data", "net.cfg", FINAL)
     process = tenure.run(*validate, "--json", "--iou", 0.25)
     (report,) = events(process, "map")
     assert (report["iou"], report["pictures"]) == (0.25, 3)
     found = [(entry["name"], entry["truths"]) for entry in report["classes"]]
-    assert found == [('a "disc"', 3), ("<b>\x1b", 3), ("triangle", 0)]
+    assert found == [('a "disc"', 3), ("<b>\x1b\x9b", 3), ("triangle", 0)]
     assert "1 of the classes have no objects" in process.messages
-    assert "<b>?\n" in tenure.run(*validate).output
+    assert "<b>??\n" in tenure.run(*validate).output
     edit("shapes.data", "valid=valid.txt", "")
     assert "such as valid=valid.txt" in tenure.run(*validate, status=1).messages
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        "train shapes.data",
-        "train a b c d",
-        "train a b --no-validation --validate-every 5",
-        "validate shapes.data net.cfg",
-    ],
-)
-def test_wrong_usage(tenure, words):
-    assert f"tenure {words.split()[0]} --help" in tenure.run(*words.split(), status=2).messages

@@ -6,7 +6,7 @@ import pytest
 from harness import ROOT
 from program import NLLB, TRANSLATE
 
-COMMANDS = ["translate", "tokenize", "convert", "inspect", "detect", "classify", "forward"]
+COMMANDS = "translate tokenize convert inspect detect classify forward train validate".split()
 
 
 def test_version_is_the_headers(tenure):
@@ -27,7 +27,7 @@ def test_help_has_examples_and_the_manual_has_every_option(tenure, command):
     text = tenure.run(command, "--help").output
     assert f"tenure {command} " in text.split("Examples:")[1]
     assert tenure.run("help", command).output == text
-    pages = (ROOT / "docs" / name for name in ("usage.md", "darknet.md"))
+    pages = (ROOT / "docs" / name for name in ("usage.md", "darknet.md", "training.md"))
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     options = set(re.findall(r"--[a-z][a-z-]+", text))
     assert options and options <= set(re.findall(r"--[a-z][a-z-]+", manual))
@@ -77,6 +77,14 @@ def test_help_has_examples_and_the_manual_has_every_option(tenure, command):
         ("detect a b c --thresh=25", "above 0 and at most 1"),
         ("detect a b c --resize fit", "stretch, letterbox or crop"),
         ("detect a b c --nms soft", "none, iou, greedy or diou"),
+        ("detect a b c -thresh 0.3", "'-thresh'; did you mean '--threshold'"),
+        ("train a b -clear", "'-clear'; did you mean '--clear'"),
+        ("detect x.weights x.cfg c", "x.weights is where the cfg, x.cfg, should be"),
+        ("train x.cfg x.data", "x.data is where the cfg, x.cfg, should be"),
+        ("train x.data", "give a .data file, a .cfg"),
+        ("train a b c d", "unexpected argument 'd'"),
+        ("train a b --no-validation --validate-every 5", "do not go together"),
+        ("validate x.data x.cfg", "a .cfg and its .weights"),
         ("classify a b c --draw d", "unknown option '--draw'"),
         ("forward x.cfg", "a cfg and its weights"),
         ("forward a b in.json", "-i FILE"),

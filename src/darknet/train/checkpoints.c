@@ -31,11 +31,6 @@ static file_path weights_path(const tn_checkpoints *checkpoints, const char *kin
     return path_of(checkpoints, ending);
 }
 
-static bool exists(const char *path) {
-    tn_os_file_info info;
-    return tn_os_stat(path, &info) == 0;
-}
-
 static tenure_status make_prefix(const char *folder, const char *cfg_path, char prefix[TN_PATH_MAX],
                                  tenure_error *error) {
     const char *slash = strrchr(cfg_path, '/'), *file = slash ? slash + 1 : cfg_path;
@@ -45,17 +40,18 @@ static tenure_status make_prefix(const char *folder, const char *cfg_path, char 
     return tn_path_join(prefix, folder, name, error);
 }
 
-/* Whether that checkpoint is of weights that have seen as many samples as ours. */
-static tenure_status is_at(tn_scope *scope, const char *path, uint64_t seen, bool *out_same,
-                           tenure_error *error) {
+/* The samples that a checkpoint has seen; 0 if it is absent, or is not weights. */
+static tenure_status read_seen(tn_scope *scope, const char *path, uint64_t *out_seen,
+                               tenure_error *error) {
     tn_weights_file weights;
-    uint64_t theirs = 0;
+    *out_seen = 0;
+    if (!tn_path_exists(path)) return TENURE_OK;
     tenure_status status = tn_weights_open(scope, path, &weights, error);
     if (status == TENURE_OK)
         status =
-            tn_file_read(weights.file, SEEN_OFFSET, &theirs,
+            tn_file_read(weights.file, SEEN_OFFSET, out_seen,
                          tn_weights_start(&weights, TENURE_FORK_ALEXEYAB) - SEEN_OFFSET, error);
-    *out_same = status == TENURE_OK && theirs == seen && seen > 0;
+    if (status != TENURE_OK) *out_seen = 0;
     return status == TENURE_ERROR_FORMAT ? TENURE_OK : status;
 }
 
@@ -67,27 +63,30 @@ static tenure_status refuse(const char *path, const char *advice, tenure_error *
 }
 
 /* _last is written before any other, so a run is continued by the weights of its _last. Darknet
- * may leave its _final further on, or alone. */
+ * may leave its _final further on, or alone. A _final that _last has passed is from before
+ * max_batches was raised. */
 static tenure_status check_earlier_run(tn_scope *scope, const tn_checkpoints *checkpoints,
                                        uint64_t seen, uint32_t keep_every, bool *out_continues,
                                        tenure_error *error) {
     file_path last = weights_path(checkpoints, "last", 0);
     file_path final = weights_path(checkpoints, "final", 0);
     file_path best = weights_path(checkpoints, "best", 0);
-    bool has_last = exists(last.text), has_final = exists(final.text);
-    if (has_last) TN_TRY(is_at(scope, last.text, seen, out_continues, error));
-    if (has_final && !*out_continues) TN_TRY(is_at(scope, final.text, seen, out_continues, error));
+    uint64_t last_seen, final_seen;
+    TN_TRY(read_seen(scope, last.text, &last_seen, error));
+    TN_TRY(read_seen(scope, final.text, &final_seen, error));
+    *out_continues = seen > 0 && (seen == last_seen || (seen == final_seen && seen > last_seen));
     if (*out_continues) return TENURE_OK;
-    if (has_last || has_final)
-        return refuse(has_last ? last.text : final.text, "Resume from that file, choose", error);
-    if (exists(best.text)) return refuse(best.text, "Choose", error);
+    if (tn_path_exists(last.text)) return refuse(last.text, "Resume from that file, choose", error);
+    if (tn_path_exists(final.text))
+        return refuse(final.text, "Resume from that file, choose", error);
+    if (tn_path_exists(best.text)) return refuse(best.text, "Choose", error);
 
     const tn_reporter *reporter = checkpoints->reporter;
     uint64_t end = tn_network_view_of(reporter->network).blueprint->regimen.max_batches;
     for (uint64_t at = (reporter->iteration / keep_every + 1) * keep_every; at <= end;
          at += keep_every) {
         file_path numbered = weights_path(checkpoints, NULL, at);
-        if (exists(numbered.text)) return refuse(numbered.text, "Choose", error);
+        if (tn_path_exists(numbered.text)) return refuse(numbered.text, "Choose", error);
     }
     return TENURE_OK;
 }
@@ -107,8 +106,8 @@ static tenure_status write_text(tn_scope *scope, const char *path, const char *t
 static tenure_status read_best_score(tn_scope *scope, tn_checkpoints *checkpoints,
                                      tenure_error *error) {
     file_path best = weights_path(checkpoints, "best", 0), note = path_of(checkpoints, NOTE);
-    if (!exists(best.text)) return TENURE_OK;
-    if (exists(note.text)) {
+    if (!tn_path_exists(best.text)) return TENURE_OK;
+    if (tn_path_exists(note.text)) {
         const tn_cfg *file;
         TN_TRY(tn_cfg_read_data(scope, note.text, &file, error));
         const tn_entry *entry = tn_section_find(&file->sections[0], "score");
@@ -141,7 +140,7 @@ tenure_status tn_checkpoints_open(tn_scope *scope, tn_reporter *reporter, const 
     file_path note = path_of(out_checkpoints, NOTE);
     if (continues)
         TN_TRY(read_best_score(looking, out_checkpoints, error));
-    else if (exists(note.text))
+    else if (tn_path_exists(note.text))
         TN_TRY(write_text(looking, note.text, "# Not validated yet.\n", error));
     tn_scope_destroy(&looking);
     return TENURE_OK;

@@ -100,8 +100,9 @@ static tenure_status read_count(const tn_data *data, const char *key, uint32_t *
     return TENURE_OK;
 }
 
-static tenure_status read_names(tn_scope *scope, const tn_data *data, const char *key,
-                                const char *const **out_names, tenure_error *error) {
+static tenure_status read_names(tn_scope *scope, tenure_runtime *runtime, const tn_data *data,
+                                const char *key, const char *const **out_names,
+                                tenure_error *error) {
     char path[TN_PATH_MAX];
     tn_lines lines = {0};
     TN_TRY(tn_data_find(data, key, path, error));
@@ -111,17 +112,29 @@ static tenure_status read_names(tn_scope *scope, const tn_data *data, const char
     if (!text) return TENURE_ERROR_MEMORY;
 
     tn_buffer names = {.scope = scope, .name = "names"};
+    tn_bytes line;
+    uint32_t gap = 0; /* the first blank line among the classes */
     for (uint32_t i = 0; i < data->classes; i++) {
-        tn_bytes line;
         if (!tn_next_line(&lines, &line))
             return tn_fail(error, TENURE_ERROR_FORMAT,
                            "%s: it names %u classes, one a line, but the network has %u", path, i,
                            data->classes);
+        if (!gap && lines.number > i + 1) gap = i + 1;
         char *name = text + (line.data - start);
         name[line.size] = '\0';
         TN_TRY(TN_PUSH(names, name, error));
     }
     *out_names = TN_ITEMS(names, const char *);
+    if (!tn_next_line(&lines, &line)) return TENURE_OK;
+    /* Darknet counts a blank line as a class. Only an exact count shows that it is not one. */
+    if (gap)
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "%s:%u: a blank line; remove it, or name that class", path, gap);
+    /* ImageNet's lists go on past the thousand classes of the stock classifiers. */
+    if (data->detects)
+        tn_runtime_log(runtime, TENURE_LOG_WARNING,
+                       "%s has more names than the network has classes (%u); is it the right file?",
+                       path, data->classes);
     return TENURE_OK;
 }
 
@@ -180,11 +193,12 @@ tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_bl
     TN_TRY(read_count(&data, "top", &data.top, error));
     data.top = detects ? 0 : (uint32_t)tn_min(data.top, classes);
 
-    if (find_key(&data, "names")) TN_TRY(read_names(scope, &data, "names", &data.names, error));
+    if (find_key(&data, "names"))
+        TN_TRY(read_names(scope, runtime, &data, "names", &data.names, error));
     if (!detects) {
         data.labels = data.names;
         if (!data.names || find_key(&data, "labels"))
-            TN_TRY(read_names(scope, &data, "labels", &data.labels, error));
+            TN_TRY(read_names(scope, runtime, &data, "labels", &data.labels, error));
         if (!data.names) data.names = data.labels;
     }
     *out_data = data;

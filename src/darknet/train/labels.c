@@ -76,11 +76,6 @@ static bool alexeyab_swaps(const char *folder) {
            tn_bytes_start_with(rest, "images/val201");
 }
 
-static bool exists(const char *path) {
-    tn_os_file_info info;
-    return tn_os_stat(path, &info) == 0;
-}
-
 tenure_status tn_find_label_file(const char *picture, tenure_fork fork, char path[TN_PATH_MAX],
                                  tenure_error *error) {
     const char *dot = strrchr(picture, '.');
@@ -88,7 +83,7 @@ tenure_status tn_find_label_file(const char *picture, tenure_fork fork, char pat
     if ((size_t)stem + sizeof "labels.txt" > TN_PATH_MAX)
         return tn_fail(error, TENURE_ERROR_TOO_LONG, "the path of its label file is too long");
     snprintf(path, TN_PATH_MAX, "%.*s.txt", stem, picture);
-    bool beside = exists(path);
+    bool beside = tn_path_exists(path);
 
     tn_bytes folder = picture_folder(picture);
     char swapped[TN_PATH_MAX] = "";
@@ -97,7 +92,7 @@ tenure_status tn_find_label_file(const char *picture, tenure_fork fork, char pat
         snprintf(swapped, sizeof swapped, "%.*slabels%.*s.txt", start, picture, stem - end,
                  picture + end);
         bool first = fork == TENURE_FORK_PJREDDIE || alexeyab_swaps(picture + start);
-        if ((first || !beside) && exists(swapped)) {
+        if ((first || !beside) && tn_path_exists(swapped)) {
             memcpy(path, swapped, sizeof swapped);
             return TENURE_OK;
         }

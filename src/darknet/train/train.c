@@ -71,6 +71,11 @@ static void warn_of_waste(const training *run) {
         tn_runtime_log(view.runtime, TENURE_LOG_WARNING,
                        "%s: batch=1 is meant for running a network; training usually needs more",
                        cfg);
+    if (regimen->burn_in > regimen->max_batches)
+        tn_runtime_log(view.runtime, TENURE_LOG_WARNING,
+                       "%s: burn_in=%u is past max_batches=%u, so the rate never reaches "
+                       "learning_rate; lower burn_in",
+                       cfg, regimen->burn_in, regimen->max_batches);
     if (!run->data.detects) return;
     if (regimen->angle != 0 || regimen->aspect != 1)
         tn_runtime_log(view.runtime, TENURE_LOG_WARNING,

@@ -11,6 +11,8 @@ enum { VERSION_BYTES = 12, OLD_HEADER_BYTES = 16, TRANSPOSED_ABOVE = 1000 };
 static const char *impostor_of(tn_bytes start) {
     if (tn_bytes_start_with(start, "version https://")) return "a Git LFS pointer";
     if (tn_bytes_start_with(start, "PK\3\4")) return "a zip archive or a PyTorch checkpoint";
+    if (tn_bytes_start_with(start, "\xFF\xD8\xFF") || tn_bytes_start_with(start, "\x89PNG"))
+        return "a picture";
     for (size_t i = 0; i < start.size; i++) {
         uint8_t byte = start.data[i];
         if ((byte < ' ' || byte > '~') && byte != '\n' && byte != '\r' && byte != '\t') return NULL;
