@@ -93,7 +93,9 @@ static bool train(const network *opened, const arguments *given, tenure_error *e
     say_where_it_stands(given, &seen);
     watch_close(&seen);
     signals_resume();
-    return status == TENURE_OK;
+    if (status != TENURE_OK) return false;
+    errno = seen.output_errno;
+    return !seen.output_errno || fail_system(error, "write", "standard output");
 }
 
 static bool run(const arguments *given, tenure_error *error) {

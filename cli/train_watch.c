@@ -4,6 +4,7 @@
 #include "train_chart.h"
 #include "train_score.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -127,7 +128,7 @@ int watch_progress(void *user, const tenure_progress *progress) {
     case TENURE_STAGE_SAVED: on_saved(self, progress->path); break;
     default: score_show_progress(progress);
     }
-    fflush(stdout);
+    if (fflush(stdout) != 0 && !self->output_errno) self->output_errno = errno;
     if (!signals_are_pending()) return self->failed;
     if (progress->stage == TENURE_STAGE_LEARNING && !self->said_stopping) {
         say("stopping after this iteration; Ctrl-C again quits without saving it");

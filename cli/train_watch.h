@@ -14,7 +14,8 @@ typedef struct {
     double started_at, charted_at, printed_at;
     double loss; /* smoothed */
     bool said_stopping;
-    bool failed; /* then `failure` is why training was stopped */
+    int output_errno; /* of the first failed write to standard output, which stops nothing */
+    bool failed;      /* then `failure` is why training was stopped */
     tenure_error failure;
 } watch;
 

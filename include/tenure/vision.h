@@ -54,6 +54,7 @@ typedef enum tenure_nms {
     TENURE_NMS_DIOU = 4    /* with the cfg's beta_nms */
 } tenure_nms;
 
+/* Zero means the default, so give a tiny threshold or overlap, such as 1e-9, in place of 0. */
 typedef struct tenure_detect_options {
     size_t size;
     float threshold; /* confidences above it are kept. Default 0.25; 0.5 for pjreddie's fork */

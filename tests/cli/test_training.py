@@ -306,6 +306,12 @@ def test_a_full_disk_leaves_the_checkpoint_whole(tenure):
     assert not [name for name in os.listdir("backup") if not name.startswith("net_")]
 
 
+def test_lost_output_is_reported_once_the_run_is_safe(tenure):
+    with open("/dev/full", "w") as full:
+        messages = tenure.run(*TRAIN, "--json", stdout=full, status=1).messages
+    assert "standard output: cannot write: No space left" in messages and seen(FINAL) == 16
+
+
 def test_a_picture_that_fails_later_does_not_cost_the_run(tenure):
     configure(100)
     Path("train.txt").write_text("train/0000.png\n" * 99 + "train/0001.png\n")
