@@ -179,10 +179,7 @@ def test_a_full_disk_leaves_the_old_file(tenure, old_file, command, expected):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_the_old_file(tenure, old_file, number):
-    def heed_it():
-        signal.signal(number, signal.SIG_DFL)
-
-    with tenure.start(*TRANSLATE, "--max-length", 2, "-o", old_file, preexec_fn=heed_it) as process:
+    with tenure.start(*TRANSLATE, "--max-length", 2, "-o", old_file) as process:
         os.write(process.stdin.fileno(), CLEAN.encode())
         assert "line 1: the translation was cut" in read_line(process.stderr.fileno())
         process.send_signal(number)

@@ -61,7 +61,7 @@ static tenure_status forward(tenure_network *network, const float *input, size_t
     tn_shape shape = network->fitting.blueprint->input;
     size_t size = tn_shape_size(shape);
     uint32_t batch = network->fitting.inference.graph->batch;
-    if (count == 0 || count % size != 0)
+    if (size == 0 || count == 0 || count % size != 0)
         return tn_fail(error, TENURE_ERROR_ARGUMENT,
                        "the input has %zu values, but a sample has %zu (%u by %u by %u)", count,
                        size, shape.width, shape.height, shape.channels);

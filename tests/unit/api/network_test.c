@@ -57,13 +57,13 @@ static void assert_same_results(tenure_network *a, tenure_network *b) {
     assert_true(same_tensor(&first, &second));
 }
 
-#define FOR_EACH_LEARNER(kind)                                                            \
-    for (const specimen *kind = specimens; (kind) < specimens + specimen_count; (kind)++) \
-        if (!(kind)->cannot_learn)
+#define FOR_EACH_LEARNER                                                              \
+    for (const specimen *kind = specimens; kind < specimens + specimen_count; kind++) \
+        if (!kind->cannot_learn)
 
 static void folding_and_packing_keep_the_results(void **state) {
     tenure_error error;
-    FOR_EACH_LEARNER(kind) {
+    FOR_EACH_LEARNER {
         tenure_network *plain = open_trained(*state, kind->layers, kind->fork);
         tenure_network *packed = open_as(*state, kind->layers, kind->fork, 0);
         tensor first, second;
@@ -80,7 +80,7 @@ static void folding_and_packing_keep_the_results(void **state) {
 
 static void a_copy_goes_on_exactly_as_its_original(void **state) {
     tenure_error error;
-    FOR_EACH_LEARNER(kind) {
+    FOR_EACH_LEARNER {
         tenure_network *network = open_trained(*state, kind->layers, kind->fork), *copy;
         tensor output;
         assert_ok(run_network(network, 3, 2, &output, &error));
@@ -96,7 +96,7 @@ static void a_copy_goes_on_exactly_as_its_original(void **state) {
 
 static void a_sample_does_not_depend_on_its_batch(void **state) {
     tenure_error error;
-    FOR_EACH_LEARNER(kind) {
+    FOR_EACH_LEARNER {
         tenure_network *network = open_packed(*state, kind->layers, kind->fork);
         tensor both, second;
         assert_ok(run_network(network, 5, 2, &both, &error));
@@ -111,7 +111,7 @@ static void a_sample_does_not_depend_on_its_batch(void **state) {
 static void a_resized_network_is_one_opened_at_that_size(void **state) {
     tenure_error error;
     session *open = *state;
-    FOR_EACH_LEARNER(kind) {
+    FOR_EACH_LEARNER {
         tenure_network *network = open_packed(open, kind->layers, kind->fork), *other;
         tenure_network_options options = {.size = sizeof options, .fork = kind->fork, .batch = 2};
         if (kind->one_size) {
