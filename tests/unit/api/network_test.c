@@ -222,6 +222,21 @@ static void activations_take_turns_on_their_memory(void **state) {
     tenure_network_destroy(&network);
 }
 
+/* The first layers start with the same random weights in both networks. */
+static void a_head_keeps_its_output_while_later_layers_run(void **state) {
+    const char *const layers[] = {"[logistic]\n", "[logistic]\n" WIDE WIDE WIDE NARROW};
+    tenure_error error;
+    tensor heads[2];
+    for (size_t i = 0; i < 2; i++) {
+        tenure_network *network = open_as(*state, layers[i], AB, TENURE_NETWORK_TRAINABLE);
+        assert_ok(run_network(network, 5, 2, &heads[i], &error));
+        heads[i].count = heads[0].count;
+        assert_ok(tenure_network_output(network, 1, heads[i].values, heads[i].count, &error));
+        tenure_network_destroy(&network);
+    }
+    assert_true(same_tensor(&heads[0], &heads[1]));
+}
+
 static void inspecting_allocates_no_weights(void **state) {
     tenure_error error;
     session *open = *state;
@@ -372,6 +387,7 @@ int main(void) {
         network_test(the_list_names_owners_and_lenders),
         network_test(the_list_accounts_for_what_is_allocated),
         network_test(activations_take_turns_on_their_memory),
+        network_test(a_head_keeps_its_output_while_later_layers_run),
         network_test(inspecting_allocates_no_weights),
         network_test(shared_weights_cannot_be_trained),
         network_test(clones_run_at_once_and_the_last_frees_the_weights),
