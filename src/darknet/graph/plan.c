@@ -79,7 +79,6 @@ static void place_parts(const tn_graph *graph) {
     for (uint32_t i = 0; i < graph->node_count; i++) {
         tn_node *node = &graph->nodes[i];
         if (node->kind != TN_NODE_PART || !is_movable(graph, node->input)) continue;
-        if (graph->training && graph->blueprint->layers[node->layer].only_forward) continue;
         move_into(graph, node->input, node->output);
         node->kind = TN_NODE_NOTHING;
     }
