@@ -111,7 +111,8 @@ typedef struct tenure_train_options {
 
 /* Trains a detector or classifier on what a Darknet .data file lists, from the iteration that its
  * weights have reached to max_batches, and writes checkpoints as it goes. The labels and the
- * folder for checkpoints are checked first, and a fault there leaves the network as it was.
+ * folder for checkpoints are checked first, and a fault there leaves the network as it was. Then
+ * the passes of an unfinished iteration, if there is one, are dropped.
  *
  * A request to stop lets the iteration end and saves it. After any later failure the network keeps
  * what it has learned. It has its own size again on return, unless there is no memory for that. */

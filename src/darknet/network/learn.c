@@ -203,6 +203,10 @@ tenure_status tenure_network_learn(tenure_network *network, const tenure_lesson 
     TN_RETURN_WITHIN(tn_network_enter, network, error, learn(network, &ours, out_loss, error));
 }
 
+void tn_network_drop_passes(tenure_network *network) {
+    if (network->progress.passes > 0) drop_iteration(network);
+}
+
 void tn_network_forget_seen(tenure_network *network) {
     network->progress.seen = 0;
 }

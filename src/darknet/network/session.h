@@ -38,6 +38,8 @@ tenure_status tn_network_check_trainable(tenure_network *network, tenure_error *
 /* tenure_network_learn on what is in the input; the lesson's own inputs are not read. */
 tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *lesson,
                                double *out_loss, tenure_error *error);
+/* Forgets the passes since the last update, if there are any, so that an iteration begins. */
+void tn_network_drop_passes(tenure_network *network);
 /* Starts the schedule again, as for weights that were trained on something else. */
 void tn_network_forget_seen(tenure_network *network);
 tenure_status tn_network_save(tenure_network *network, const char *path, tenure_error *error);

@@ -128,6 +128,7 @@ static tenure_status prepare(training *run, const char *data_path, tenure_error 
     tn_report(&run->reporter,
               (tenure_progress){TENURE_STAGE_STARTED, .path = run->checkpoints.prefix});
     TN_TRY(tn_check_going_on(&run->reporter, error));
+    tn_network_drop_passes(run->network);
     if (options->flags & TENURE_TRAIN_CLEAR) tn_network_forget_seen(run->network);
     run->saved_iteration = run->reporter.iteration;
     run->saved_time = tn_os_nanoseconds();

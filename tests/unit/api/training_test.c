@@ -140,6 +140,17 @@ static void a_run_can_stop_at_any_event_and_go_on(void **state) {
     }
 }
 
+static void an_unfinished_iteration_is_dropped(void **state) {
+    trial *self = *state;
+    tenure_error error;
+    static const float inputs[SIDE * SIDE * 3];
+    tenure_lesson lesson = {sizeof lesson, inputs, SIDE * SIDE * 3};
+    assert_ok(tenure_network_learn(self->network, &lesson, NULL, &error));
+    assert_int_equal(describe(self).seen, 1);
+    assert_ok(train(self, &error));
+    assert_int_equal(describe(self).seen, 4);
+}
+
 static int meddle(void *user, const tenure_progress *progress) {
     trial *self = user;
     tenure_error error;
@@ -244,6 +255,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         trial_test(stages_come_in_order_and_validation_is_at_the_cfgs_size),
         trial_test(a_run_can_stop_at_any_event_and_go_on),
+        trial_test(an_unfinished_iteration_is_dropped),
         trial_test(a_callback_cannot_use_or_destroy_the_network),
         trial_test(a_refusal_does_not_clear_the_count),
         trial_test(bad_arguments_are_refused),
