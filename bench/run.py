@@ -1,6 +1,6 @@
 """Measures Tenure beside CTranslate2, and writes the figures into docs/performance.md.
 
-  python bench/run.py                                     everything: about twenty minutes
+  python bench/run.py                                     everything: about forty minutes
   python bench/run.py --models small --sections speed     one table
   python bench/run.py --report-only                       the page again, from the results so far
 
