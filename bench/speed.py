@@ -14,6 +14,9 @@ from contenders import Bench, progress
 from process import Contender, Json, Process
 from workloads import BATCHED, BATCHED_BEAM, SINGLE, WORKLOADS, Workload
 
+# The program sorts this many lines at a time, so a shorter file never makes its longest batch.
+CHUNK_LINES = 256
+
 
 def alternate(
     bench: Bench, workload: Workload, contenders: dict[str, Contender], share: float = 1
@@ -122,18 +125,24 @@ def threads(bench: Bench) -> Json:
 
 def streaming(bench: Bench) -> Json:
     """A file through the program, and the same file ten times over."""
-    lines = workloads.sentences(bench.model)[: math.ceil(128 * bench.scale)]
+    lines = workloads.sentences(bench.model)[: math.ceil(CHUNK_LINES * bench.scale)]
     search = BATCHED.search(bench.model)
     timer = [sys.executable, Path(__file__).with_name("timed.py")]
     command = [bench.build / "tenure", "translate", "-m", bench.model.folder, "--lines"]
     command += ["-f", "en", "-t", search.target, "--beam", "1", "--threads", bench.threads]
     command += ["--min-length", search.min_length, "--max-length", search.max_length]
-    found = {}
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "input.txt")
-        for name, text in (("warm-up", lines[:1]), ("once", lines), ("ten_times", lines * 10)):
+
+        def run(text: list[str]) -> Json:
             path.write_text("".join(line + "\n" for line in text), encoding="utf-8")
             output = subprocess.check_output([str(a) for a in (*timer, *command, "-i", path)])
-            found[name] = {"lines": len(text), **json.loads(output)}
-    del found["warm-up"]
-    return found
+            return {"lines": len(text), **json.loads(output)}
+
+        run(lines[:1])
+        # On both sides of the long run, so that a drift in the machine's speed falls on both.
+        short = [run(lines) for _ in range(bench.rounds)]
+        long = run(lines * 10)
+        short += [run(lines) for _ in range(bench.rounds)]
+    once = {key: statistics.median(each[key] for each in short) for key in ("seconds", "peak_mb")}
+    return {"once": {"lines": len(lines), **once}, "ten_times": long}
