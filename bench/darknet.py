@@ -47,12 +47,12 @@ MODELS = (
 )
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_arguments(parser: argparse.ArgumentParser, rounds: int) -> argparse.Namespace:
+    """Adds and checks the options that both Darknet benchmarks take."""
     add = parser.add_argument
     add("--build", type=Path, default=ROOT / "build", help="the build folder")
     add("--threads", type=int, default=2, help="the cores that each engine gets (default 2)")
-    add("--rounds", type=int, default=7)
+    add("--rounds", type=int, default=rounds)
     add("--page", type=Path, default=ROOT / "docs" / "performance.md")
     add("--no-page", action="store_true", help="print the tables, and leave the page as it is")
     arguments = parser.parse_args()
@@ -60,6 +60,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"--threads must be from 1 to {len(os.sched_getaffinity(0))} here")
     if arguments.rounds < 1:
         parser.error("--rounds must be above zero")
+    if not (arguments.build / "libtenure.so").exists():
+        raise SystemExit(f"{arguments.build / 'libtenure.so'} is absent: build it first")
     return arguments
 
 
@@ -154,9 +156,7 @@ def describe(model: Model, title: str, results: Json) -> str:
 
 
 def main() -> None:
-    arguments = parse_arguments()
-    if not (arguments.build / "libtenure.so").exists():
-        raise SystemExit(f"{arguments.build / 'libtenure.so'} is absent: build it first")
+    arguments = parse_arguments(argparse.ArgumentParser(description=__doc__), rounds=7)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     parts = [
         f"Measured on {arguments.threads} cores of {cpu_name()}, in {arguments.rounds} rounds."

@@ -19,7 +19,7 @@ from PIL import Image
 from report import rewrite_section, table
 from run import cpu_name
 
-from darknet import data_file
+from darknet import data_file, parse_arguments
 
 TARGET = 5
 SIDE = 416
@@ -31,23 +31,6 @@ BOXES = ((0.45, 0.55, 0.6, 0.7, 0), (0.2, 0.3, 0.06, 0.07, 16))
 AGREEMENT = 0.01
 
 Steps = list[tuple[float, float]]  # seconds on the clock, and on all cores
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--build", type=Path, default=ROOT / "build", help="the build folder")
-    add("--threads", type=int, default=2, help="the cores that each engine gets (default 2)")
-    add("--batch", type=int, default=4)
-    add("--rounds", type=int, default=3)
-    add("--page", type=Path, default=ROOT / "docs" / "performance.md")
-    add("--no-page", action="store_true", help="print the table, and leave the page as it is")
-    arguments = parser.parse_args()
-    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)):
-        parser.error(f"--threads must be from 1 to {len(os.sched_getaffinity(0))} here")
-    if min(arguments.batch, arguments.rounds) < 1:
-        parser.error("--batch and --rounds must be above zero")
-    return arguments
 
 
 def write_network(folder: Path, batch: int) -> tuple[Path, Path]:
@@ -132,9 +115,11 @@ def describe(steps: dict[str, Steps], difference: float, arguments: argparse.Nam
 
 
 def main() -> None:
-    arguments = parse_arguments()
-    if not (arguments.build / "libtenure.so").exists():
-        raise SystemExit(f"{arguments.build / 'libtenure.so'} is absent: build it first")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--batch", type=int, default=4)
+    arguments = parse_arguments(parser, rounds=3)
+    if arguments.batch < 1:
+        parser.error("--batch must be above zero")
     os.environ["TENURE_PROGRAM"] = str(arguments.build / "tenure")
     sys.path.append(str(ROOT / "tests" / "support"))
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])

@@ -25,7 +25,7 @@ tenure_layer(runtime tn_cpu)
 tenure_layer(text tn_base)
 tenure_layer(formats tn_device ${ZLIB_ARCHIVE})
 tenure_layer(translate tn_runtime tn_text tn_formats)
-tenure_layer(darknet tn_runtime tn_formats)
+tenure_layer(darknet tn_runtime)
 target_include_directories(tn_base SYSTEM PRIVATE ${JSMN_INCLUDE_DIR})
 include(darknet/vision/stb_image.cmake)
 

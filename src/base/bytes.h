@@ -21,6 +21,14 @@ static inline tn_bytes tn_bytes_of(const char *text) {
     return (tn_bytes){(const uint8_t *)text, strlen(text)};
 }
 
+static inline tn_bytes tn_slice(tn_bytes text, size_t start, size_t end) {
+    return (tn_bytes){text.data + start, end - start};
+}
+
+static inline tn_bytes tn_after(tn_bytes text, size_t start) {
+    return tn_slice(text, start, text.size);
+}
+
 static inline bool tn_bytes_equal(tn_bytes a, tn_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

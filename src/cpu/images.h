@@ -4,6 +4,11 @@
 
 #include "cpu/stream.h"
 
+static inline bool tn_is_depthwise(const tn_filter *filter) {
+    return filter->groups > 1 && filter->inputs == filter->groups &&
+           filter->outputs == filter->groups;
+}
+
 /* convolution/: shared filters. */
 size_t tn_cpu_packed_bytes(const tn_cpu_stream *stream, const tn_filter *filter);
 void tn_cpu_pack_filter(tn_cpu_stream *stream, const tn_pack_filter *operation);

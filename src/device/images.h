@@ -56,7 +56,7 @@ typedef struct {
     tn_filter_kind kind;
     tn_window window;
     uint32_t inputs, outputs, groups;
-    /* The output size that it is packed to be fastest at. Any other works too. */
+    /* The output size that it was declared for. A shared filter works at any other too. */
     uint32_t usual_height, usual_width;
 } tn_filter;
 

@@ -1,7 +1,7 @@
 #include "formats/index.h"
 
 #include "base/size.h"
-#include "formats/sort.h"
+#include "base/sort.h"
 
 size_t tn_tensor_set_shape(tn_tensor *tensor, const uint64_t *shape, size_t rank) {
     tensor->rank = (uint32_t)rank;

@@ -1,8 +1,8 @@
 #include "base/half.h"
+#include "base/sort.h"
 #include "device/quantize.h"
 #include "formats/balance.h"
 #include "formats/prepared.h"
-#include "formats/sort.h"
 
 #include <zlib.h>
 

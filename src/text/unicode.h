@@ -13,14 +13,6 @@ typedef struct {
     uint32_t size;
 } tn_character;
 
-static inline tn_bytes tn_slice(tn_bytes text, size_t start, size_t end) {
-    return (tn_bytes){text.data + start, end - start};
-}
-
-static inline tn_bytes tn_after(tn_bytes text, size_t start) {
-    return tn_slice(text, start, text.size);
-}
-
 static inline bool tn_bytes_end_with(tn_bytes text, const char *suffix) {
     size_t size = strlen(suffix);
     return text.size >= size && tn_bytes_is(tn_after(text, text.size - size), suffix);

@@ -3,7 +3,7 @@
 #define TN_CPU_CONVOLUTION_METHODS_H
 
 #include "cpu/convolution/kernels.h"
-#include "cpu/stream.h"
+#include "cpu/images.h"
 
 typedef struct {
     size_t groups;
@@ -12,11 +12,6 @@ typedef struct {
     size_t panel, panels;   /* the width of a whole one, and a group's count */
     size_t group_floats;
 } tn_filter_layout;
-
-static inline bool tn_is_depthwise(const tn_filter *filter) {
-    return filter->groups > 1 && filter->inputs == filter->groups &&
-           filter->outputs == filter->groups;
-}
 
 tn_filter_layout tn_layout_of_filter(const tn_cpu_stream *stream, const tn_filter *filter);
 

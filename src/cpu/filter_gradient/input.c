@@ -106,9 +106,7 @@ static void add_by_shares(tn_cpu_stream *stream, const tn_convolve *operation) {
     tn_convolve product = {.filter = {.window = {1, 1, 1, 1, 0, 0, 1},
                                       .inputs = filter->outputs,
                                       .outputs = (uint32_t)depth,
-                                      .groups = filter->groups,
-                                      .usual_height = (uint32_t)rows,
-                                      .usual_width = shape.width}};
+                                      .groups = filter->groups}};
     product.packed = turned ? tn_pack_for_now(stream, &product.filter, turned) : NULL;
     if (!product.packed || !tn_cpu_reserve(stream, &stream->shared_scratch, bytes)) return;
 

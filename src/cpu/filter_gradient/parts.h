@@ -38,11 +38,6 @@ static inline size_t tn_taps(tn_window window) {
     return (size_t)window.height * window.width;
 }
 
-static inline bool tn_is_depthwise(const tn_filter *filter) {
-    return filter->groups > 1 && filter->groups == filter->inputs &&
-           filter->groups == filter->outputs;
-}
-
 static inline float *tn_pixel_at(const tn_image *image, size_t sample, size_t y, size_t x) {
     return image->values +
            ((sample * image->shape.height + y) * image->shape.width + x) * image->stride;

@@ -16,8 +16,6 @@ void tn_apply_filter(tn_cpu_stream *stream, const tn_convolve *operation, bool a
                           .residual = accumulate ? operation->output : (tn_image){0},
                           .input = operation->input,
                           .output = operation->output};
-    packed.filter.usual_height = packed.output.shape.height;
-    packed.filter.usual_width = packed.output.shape.width;
     packed.packed = tn_pack_for_now(stream, &packed.filter, operation->weights);
     if (packed.packed) tn_cpu_convolve_packed(stream, &packed);
 }

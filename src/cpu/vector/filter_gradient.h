@@ -1,5 +1,6 @@
 /* The kernels of filter_gradient/kernels.h, after a vector vocabulary. */
 #include "cpu/filter_gradient/kernels.h"
+#include "cpu/vector/lanes.h"
 
 enum { OUTER_ROWS = REGISTERS * 3 / 8, RUN_VECTORS = 4, RUN = RUN_VECTORS * LANES };
 
@@ -43,17 +44,6 @@ static void add_outer_products(const tn_outer_products *block) {
     }
 }
 
-TN_INLINE floats load_lanes(const float *values, size_t count) {
-    return count == LANES ? f_load(values) : f_load_first(values, count, 0);
-}
-
-TN_INLINE void store_lanes(float *values, size_t count, floats x) {
-    if (count == LANES)
-        f_store(values, x);
-    else
-        f_store_first(values, count, x);
-}
-
 TN_INLINE void add_products_of(tn_pixel_pairs pairs, size_t channel, size_t vectors, size_t lanes,
                                float *sums) {
     floats totals[RUN_VECTORS];
@@ -64,13 +54,13 @@ TN_INLINE void add_products_of(tn_pixel_pairs pairs, size_t channel, size_t vect
         const float *second = pairs.second + pixel * pairs.second_step + channel;
         TN_UNROLL
         for (size_t v = 0; v < vectors; v++)
-            totals[v] = f_fma(load_lanes(first + v * LANES, lanes),
-                              load_lanes(second + v * LANES, lanes), totals[v]);
+            totals[v] =
+                f_fma(load(first + v * LANES, lanes), load(second + v * LANES, lanes), totals[v]);
     }
     TN_UNROLL
     for (size_t v = 0; v < vectors; v++) {
         float *at = sums + channel + v * LANES;
-        store_lanes(at, lanes, f_add(load_lanes(at, lanes), totals[v]));
+        add_to(at, lanes, totals[v]);
     }
 }
 
@@ -82,7 +72,7 @@ static void add_products(const tn_pixel_pairs *pairs, float *sums) {
 }
 
 TN_INLINE void add_lanes(float *sums, const float *values, floats gain, size_t lanes) {
-    store_lanes(sums, lanes, f_fma(load_lanes(values, lanes), gain, load_lanes(sums, lanes)));
+    store(sums, lanes, f_fma(load(values, lanes), gain, load(sums, lanes)));
 }
 
 static void add_scaled(float *sums, const float *values, float gain, size_t count) {
@@ -102,7 +92,7 @@ static void add_pixels(const tn_pixel_pairs *pairs, const float *gains) {
         }
         for (size_t i = 0; i < whole; i += LANES)
             add_lanes(sums + i, values + i, f_load(gains + i), LANES);
-        if (rest) add_lanes(sums + whole, values + whole, load_lanes(gains + whole, rest), rest);
+        if (rest) add_lanes(sums + whole, values + whole, load(gains + whole, rest), rest);
     }
 }
 
@@ -116,7 +106,7 @@ static float dot(const float *a, const float *b, size_t count) {
     }
     for (; i < count; i += LANES) {
         size_t lanes = tn_min(LANES, count - i);
-        sums[0] = f_fma(load_lanes(a + i, lanes), load_lanes(b + i, lanes), sums[0]);
+        sums[0] = f_fma(load(a + i, lanes), load(b + i, lanes), sums[0]);
     }
     return f_total(f_add(f_add(sums[0], sums[1]), f_add(sums[2], sums[3])));
 }

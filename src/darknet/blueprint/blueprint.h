@@ -64,8 +64,8 @@ typedef struct {
     size_t parameter_values;
     uint32_t classes;   /* for a layer that finds boxes */
     bool flat_output;   /* its output is read with channels last, as AlexeyAB's region is */
-    bool stop_backward; /* no gradient goes below it */
-    bool only_forward;  /* none goes through it */
+    bool stop_backward; /* neither it nor any layer before it learns */
+    bool only_forward;  /* no gradient goes through it */
     float rate;         /* times the learning rate; 0 freezes it */
 } tn_layer;
 

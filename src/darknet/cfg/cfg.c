@@ -83,13 +83,12 @@ static const char *file_name_of(const char *path) {
 
 /* From the working directory, as in Darknet; else from the cfg's folder; else in that folder. */
 static const char *locate(const char *cfg_path, const char *name, char found[TN_PATH_MAX]) {
-    tn_os_file_info info;
-    if (tn_os_stat(name, &info) == 0) return name;
+    if (tn_path_exists(name)) return name;
     const char *tails[] = {name, file_name_of(name)};
     int folder_size = (int)(file_name_of(cfg_path) - cfg_path);
     for (size_t i = 0; i < TN_COUNT(tails); i++) {
         int size = snprintf(found, TN_PATH_MAX, "%.*s%s", folder_size, cfg_path, tails[i]);
-        if (size < TN_PATH_MAX && tn_os_stat(found, &info) == 0) return found;
+        if (size < TN_PATH_MAX && tn_path_exists(found)) return found;
     }
     return NULL;
 }

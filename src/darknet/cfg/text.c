@@ -12,10 +12,6 @@ enum { SNIFFED_BYTES = 64, MAX_NUMBER_DIGITS = 400, MAX_EXPONENT = 9999 };
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-static tn_bytes after(tn_bytes text, size_t count) {
-    return (tn_bytes){text.data + count, text.size - count};
-}
-
 static tenure_status check_is_text(const char *path, tn_bytes text, tenure_error *error) {
     if (tn_bytes_start_with(text, "\xFF\xFE") || tn_bytes_start_with(text, "\xFE\xFF"))
         return tn_fail(error, TENURE_ERROR_FORMAT, "%s: this is UTF-16 text; save it as UTF-8",
@@ -45,7 +41,8 @@ static tenure_status read_text(tn_scope *scope, tn_scope *reading, const char *p
     TN_TRY(tn_file_read(file, 0, data, size, error));
     tn_bytes text = {data, size};
     TN_TRY(check_is_text(path, text, error));
-    while (tn_bytes_start_with(text, BYTE_ORDER_MARK)) text = after(text, strlen(BYTE_ORDER_MARK));
+    while (tn_bytes_start_with(text, BYTE_ORDER_MARK))
+        text = tn_after(text, strlen(BYTE_ORDER_MARK));
     *out_text = text;
     return TENURE_OK;
 }
@@ -66,9 +63,9 @@ static bool is_blank(uint8_t byte) {
 static tn_bytes trim_start(tn_bytes text) {
     for (;;) {
         if (text.size > 0 && is_blank(text.data[0]))
-            text = after(text, 1);
+            text = tn_after(text, 1);
         else if (tn_bytes_start_with(text, NO_BREAK_SPACE))
-            text = after(text, 2);
+            text = tn_after(text, 2);
         else
             return text;
     }
@@ -79,7 +76,7 @@ tn_bytes tn_text_trim(tn_bytes text) {
     for (;;) {
         if (text.size > 0 && is_blank(text.data[text.size - 1]))
             text.size -= 1;
-        else if (text.size > 1 && tn_bytes_is(after(text, text.size - 2), NO_BREAK_SPACE))
+        else if (text.size > 1 && tn_bytes_is(tn_after(text, text.size - 2), NO_BREAK_SPACE))
             text.size -= 2;
         else
             return text;
@@ -92,8 +89,8 @@ bool tn_next_line(tn_lines *lines, tn_bytes *out_line) {
         while (line.size < lines->rest.size && line.data[line.size] != '\n' &&
                line.data[line.size] != '\r')
             line.size++;
-        tn_bytes rest = after(lines->rest, line.size);
-        lines->rest = after(rest, tn_bytes_start_with(rest, "\r\n") ? 2 : tn_min(rest.size, 1));
+        tn_bytes rest = tn_after(lines->rest, line.size);
+        lines->rest = tn_after(rest, tn_bytes_start_with(rest, "\r\n") ? 2 : tn_min(rest.size, 1));
         lines->number++;
         *out_line = tn_text_trim(line);
         if (out_line->size > 0) return true;
@@ -106,13 +103,13 @@ static tn_bytes take_digits(tn_bytes *text) {
     while (digits.size < text->size && digits.data[digits.size] >= '0' &&
            digits.data[digits.size] <= '9')
         digits.size++;
-    *text = after(*text, digits.size);
+    *text = tn_after(*text, digits.size);
     return digits;
 }
 
 static bool take_one_of(tn_bytes *text, const char *bytes) {
     if (text->size == 0 || text->data[0] == 0 || !strchr(bytes, text->data[0])) return false;
-    *text = after(*text, 1);
+    *text = tn_after(*text, 1);
     return true;
 }
 

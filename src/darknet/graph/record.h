@@ -17,7 +17,6 @@ typedef struct {
 bool tn_is_training(const tn_recorder *recorder);
 /* The batch is this many equal runs of samples, one for each moment. Always 1 in inference. */
 uint32_t tn_time_steps(const tn_recorder *recorder);
-const tn_blueprint *tn_recorder_blueprint(const tn_recorder *recorder);
 tn_shape tn_shape_of(const tn_recorder *recorder, tn_value value);
 tn_value tn_output_of(const tn_recorder *recorder, uint32_t earlier_layer);
 

@@ -74,10 +74,6 @@ uint32_t tn_time_steps(const tn_recorder *recorder) {
     return tn_is_training(recorder) ? recorder->graph->blueprint->regimen.time_steps : 1;
 }
 
-const tn_blueprint *tn_recorder_blueprint(const tn_recorder *recorder) {
-    return recorder->graph->blueprint;
-}
-
 tn_shape tn_shape_of(const tn_recorder *recorder, tn_value value) {
     return tn_recorder_view(recorder, value).shape;
 }

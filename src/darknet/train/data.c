@@ -176,8 +176,7 @@ tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_bl
         .keys = &file->sections[0],
         .fork = blueprint->fork,
         .detects = detects,
-        .classes = detects ? blueprint->classes
-                           : (uint32_t)(output.width * output.height * output.channels),
+        .classes = detects ? blueprint->classes : (uint32_t)tn_shape_size(output),
         .top = DEFAULT_TOP,
     };
     warn_of_unused_keys(runtime, &data);

@@ -134,7 +134,7 @@ tenure_status tn_feeder_fill(tn_feeder *feeder, const tn_blueprint *blueprint, u
         TN_TRY(tn_buffer_append(&feeder->targets, NULL,
                                 sizeof(float) * samples * feeder->data->classes, error));
     tn_shape shape = blueprint->input;
-    size_t values = (size_t)shape.width * shape.height * shape.channels;
+    size_t values = tn_shape_size(shape);
     for (uint32_t i = 0; i < samples; i++) {
         sample painted = {
             .blueprint = blueprint,

@@ -1,7 +1,7 @@
 #include "darknet/train/tally.h"
 
+#include "base/sort.h"
 #include "darknet/layers/heads/box.h"
-#include "formats/sort.h"
 
 typedef struct {
     uint32_t class_id;

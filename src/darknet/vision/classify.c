@@ -1,8 +1,8 @@
 /* From the output layer to a picture's likeliest classes. */
 #include "base/size.h"
+#include "base/sort.h"
 #include "darknet/layers/heads/tree.h"
 #include "darknet/vision/survey.h"
-#include "formats/sort.h"
 #include "runtime/arguments.h"
 
 #include <math.h>
@@ -68,7 +68,7 @@ static tenure_status find_classes(const tn_surveyed *picture, const void *chosen
     const tenure_classify_options *options = chosen;
     const tn_network_view *view = picture->view;
     const tn_layer *layer = &view->blueprint->layers[view->blueprint->output_layer];
-    size_t classes = (size_t)layer->output.width * layer->output.height * layer->output.channels;
+    size_t classes = tn_shape_size(layer->output);
     size_t top = tn_min(options->top ? options->top : DEFAULT_TOP, classes);
     view->scratch->size = 0;
     TN_TRY(

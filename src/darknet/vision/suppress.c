@@ -3,8 +3,8 @@
 #include "darknet/vision/suppress.h"
 
 #include "base/size.h"
+#include "base/sort.h"
 #include "darknet/layers/heads/box.h"
-#include "formats/sort.h"
 
 enum { MAX_GRID_SIDE = 256 };
 #define GREEDY_BETA 0.6f

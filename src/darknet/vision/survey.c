@@ -48,7 +48,7 @@ tenure_status tn_survey(tenure_network *network, const tenure_pixels *pictures, 
     /* So that no findings are still an array. */
     view.findings->size = 0;
     TN_TRY(tn_buffer_reserve(view.findings, sizeof(tenure_finding), error));
-    size_t values = (size_t)input.width * input.height * input.channels;
+    size_t values = tn_shape_size(input);
     for (size_t done = 0; done < count; done += view.batch) {
         const tenure_pixels *batch = pictures + done;
         uint32_t samples = (uint32_t)tn_min(count - done, view.batch);

@@ -1,7 +1,8 @@
 /* Batch norm. Pixels are taken four at a time, so that a channel's terms and sums are loaded once
  * for all four, while memory is still read nearly in order. */
-#include "cpu/image/vector/lanes.h"
+#include "cpu/image/kernels.h"
 #include "cpu/vector/activation.h"
+#include "cpu/vector/lanes.h"
 
 enum { STRIP = 4 };
 

@@ -1,6 +1,7 @@
 /* The kernels that take each value by itself, and the softmax. */
-#include "cpu/image/vector/lanes.h"
+#include "cpu/image/kernels.h"
 #include "cpu/vector/activation.h"
+#include "cpu/vector/lanes.h"
 
 TN_INLINE void activate_as(tn_pixels p, const float *blend, tn_activation activation) {
     for (size_t i = 0; i < p.count; i++) {

@@ -1,5 +1,6 @@
 /* Pooling, over windows that have been clipped to the input. */
-#include "cpu/image/vector/lanes.h"
+#include "cpu/image/kernels.h"
+#include "cpu/vector/lanes.h"
 
 #include <math.h>
 

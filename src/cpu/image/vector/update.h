@@ -1,5 +1,6 @@
 /* The optimisers of device/gradients.h. */
-#include "cpu/image/vector/lanes.h"
+#include "cpu/image/kernels.h"
+#include "cpu/vector/lanes.h"
 
 static void sgd(const tn_update *operation, size_t first, size_t end) {
     float *values = operation->values + first, *deltas = operation->deltas + first;

@@ -1,6 +1,6 @@
 /* Sorting in place, with no allocation and no input that makes it quadratic. */
-#ifndef TN_FORMATS_SORT_H
-#define TN_FORMATS_SORT_H
+#ifndef TN_BASE_SORT_H
+#define TN_BASE_SORT_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "formats/sort.h"
+#include "base/sort.h"
 
 #include "base/size.h"
 

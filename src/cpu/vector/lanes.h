@@ -1,8 +1,8 @@
 /* Walking over channels whose count need not be a multiple of the lanes. */
-#ifndef TN_CPU_IMAGE_VECTOR_LANES_H
-#define TN_CPU_IMAGE_VECTOR_LANES_H
+#ifndef TN_CPU_VECTOR_LANES_H
+#define TN_CPU_VECTOR_LANES_H
 
-#include "cpu/image/kernels.h"
+#include "device/operations.h"
 
 /* Runs a statement for each vector of `width` channels, with `c` its first channel and `n` its
  * size. The whole vectors get their own copy, in which `n` is a constant. */
