@@ -62,6 +62,9 @@ def randomise(model, sharpness=3.0):
         model.final_logits_bias[0, config.pad_token_id] = 0
         for table in (model.model.encoder.embed_tokens, model.model.decoder.embed_tokens):
             table.weight[config.pad_token_id] = 0
+    if config.model_type == "m2m_100":
+        # As in a trained model, <pad> must not be chosen: transformers gives it no position.
+        model.get_output_embeddings().weight[config.pad_token_id] = 0
     return model
 
 
