@@ -48,6 +48,9 @@ typedef struct tenure_search {
     uint64_t seed;                 /* the same seed and text give the same draws */
     const char *const *suppressed; /* pieces of the target vocabulary that are never generated */
     size_t suppressed_count;
+    /* Non-zero: choose among all tokens, even if the model has a lexical shortlist. Slower. */
+    uint32_t no_shortlist;
+    uint32_t reserved2;
 } tenure_search;
 
 typedef enum tenure_input {

@@ -152,7 +152,7 @@ static slice_summary refine_row(const predict_work *work, size_t row, slice_summ
     mixed_sum sum = {whole, {-INFINITY, 0}};
     for (size_t i = 0; i < plan->marks; i++) {
         if (marks[i].action == TN_MARK_REMOVE) continue;
-        float logit = tn_product_look_up(&work->product, row, operation->finer, marks[i].token);
+        float logit = tn_product_look_up(&work->product, row, operation->table, marks[i].token);
         replace_term(&sum, &mark_logits[i], marked_logit(logit, marks[i], plan->penalty));
     }
     for (size_t i = 0; i < work->k; i++) {
@@ -166,7 +166,7 @@ static slice_summary refine_row(const predict_work *work, size_t row, slice_summ
         else
             replace_term(
                 &sum, &candidate.score,
-                tn_product_look_up(&work->product, row, operation->finer, candidate.token));
+                tn_product_look_up(&work->product, row, operation->table, candidate.token));
         offer(best, i + 1, candidate);
         if (plan->logits_row != TN_NO_LOGITS)
             operation
@@ -186,7 +186,7 @@ static void combine_row(const void *context, size_t row, size_t member) {
     for (size_t other = 1; other < work->stream->members; other++)
         for (size_t i = 0; i < k; i++) offer(best, k, best[other * work->best_stride + i]);
     slice_summary whole = sum_slices(work, row);
-    if (operation->finer.panels) whole = refine_row(work, row, whole, best);
+    if (operation->table.panels) whole = refine_row(work, row, whole, best);
 
     float log_sum = logf(whole.sum);
     operation->normalizers[row] = whole.peak + log_sum;
@@ -199,7 +199,7 @@ static void combine_row(const void *context, size_t row, size_t member) {
 }
 
 void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
-    size_t k = operation->k + (operation->finer.panels ? SHORTLIST_MARGIN : 0);
+    size_t k = operation->k + (operation->table.panels ? SHORTLIST_MARGIN : 0);
     predict_work work = {
         .stream = stream,
         .operation = *operation,

@@ -49,6 +49,8 @@ typedef struct {
     void (*normalize)(tn_stream *stream, const tn_normalize *operation);
     void (*linear)(tn_stream *stream, const tn_linear *operation);
     void (*attention)(tn_stream *stream, const tn_attention *operation);
+    void (*align)(tn_stream *stream, const tn_align *operation);
+    void (*recur)(tn_stream *stream, const tn_recur *operation);
     void (*predict)(tn_stream *stream, const tn_predict *operation);
     /* NULL where waiting for the device costs nothing, so that the host may as well choose. */
     void (*choose)(tn_stream *stream, const tn_choose *operation);

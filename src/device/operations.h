@@ -102,6 +102,27 @@ typedef struct {
     tn_rows output;
 } tn_attention;
 
+/* The softmax of an attention's first head, without its bias. Nothing is written past a row's keys.
+ */
+typedef struct {
+    tn_attention attention; /* its output is not used */
+    float *weights;         /* [rows][attention.most_keys] */
+} tn_align;
+
+/* The cell of a simpler simple recurrent unit (SSRU; Kim and others, 2019):
+ *   f = sigmoid(gate);  cell = f * the cell before + (1 - f) * candidate;  output += relu(cell)
+ * Each group is one row. Its cell goes to its last key's slot, and the cell before is in the slot
+ * before that, or is zero. Neighbouring groups with the same first key are steps of one sequence,
+ * and are taken in order. */
+typedef struct {
+    tn_rows input; /* the candidates, then the gates from the next whole panel */
+    const tn_attention_group *groups;
+    size_t group_count;
+    tn_slots slots; /* each has `width` values, always in f32 */
+    size_t width;
+    tn_rows output;
+} tn_recur;
+
 typedef enum {
     TN_MARK_REMOVE = 0,  /* out of the softmax */
     TN_MARK_HIDE = 1,    /* in the softmax, but not a candidate */
@@ -121,6 +142,8 @@ typedef struct {
     uint32_t logits_row; /* where to keep all of its logits, or TN_NO_LOGITS */
     float penalty;
     uint32_t k; /* how many of its candidates will be read */
+    /* Unless `listed` is 0, every token that is not on this shortlist is removed, marked or not. */
+    uint32_t first_listed, listed;
 } tn_prediction_row;
 
 typedef struct {
@@ -134,18 +157,20 @@ typedef struct {
     tn_norm norm;
     float input_scale;
     tn_matrix weights;
-    /* None, or the same weights as an int8 table. Then `weights` only draw up each row's shortlist,
-     * and this gives the logits of the shortlist and of the marks. */
-    tn_matrix finer;
+    /* None, or the same weights as an int8 table, in which single rows are cheap to look up. Where
+     * `weights` have four bits they only choose each row's finalists, and this gives the logits of
+     * the finalists and of the marks. */
+    tn_matrix table;
     size_t vocabulary;
     const tn_prediction_row *plan;
     size_t rows;
     const tn_mark *marks;
-    size_t k;                 /* the largest of the rows' */
-    tn_candidate *candidates; /* [rows][k] log-probabilities: the best first, then the lower id */
-    float *mark_scores;       /* the log-probability of each mark's token */
-    float *normalizers;       /* [rows]: a logit less this is its log-probability */
-    float *logits;            /* [][weights.outputs], -INFINITY where removed or hidden */
+    const uint32_t *shortlists; /* each in ascending order; NULL if the model has none */
+    size_t k;                   /* the largest of the rows' */
+    tn_candidate *candidates;   /* [rows][k] log-probabilities: the best first, then the lower id */
+    float *mark_scores;         /* the log-probability of each mark's token */
+    float *normalizers;         /* [rows]: a logit less this is its log-probability */
+    float *logits;              /* [][weights.outputs], -INFINITY where removed or hidden */
 } tn_predict;
 
 /* The most decoder steps that one pass can take, and the most hypotheses of one sentence. */

@@ -58,8 +58,10 @@ static tenure_status check_stack(const tn_stack_spec *stack, uint32_t width, ten
         {"the kind of positions", stack->positions, 0, TN_POSITIONS_RELATIVE},
         {"the first position", stack->position_offset, 0, MAX_POSITION_OFFSET},
         {"the activation", stack->activation, 0, TN_ACTIVATION_SIGMOID},
-        {"a flag", stack->pre_norm | stack->embedding_norm | stack->final_norm | stack->gated, 0,
-         1}};
+        {"a flag",
+         stack->pre_norm | stack->embedding_norm | stack->final_norm | stack->gated |
+             stack->recurrent | stack->aligns,
+         0, 1}};
     TN_TRY(check_ranges(ranges, TN_COUNT(ranges), error));
     TN_TRY(check_positive("the embedding scale", stack->embedding_scale, error));
     TN_TRY(check_positive("the query scale", stack->query_scale, error));
@@ -100,16 +102,22 @@ tenure_status tn_spec_check_shape(const tn_spec *spec, tenure_error *error) {
     if (!memchr(spec->family, '\0', sizeof spec->family) ||
         !memchr(spec->format, '\0', sizeof spec->format))
         return tn_fail(error, TENURE_ERROR_FORMAT, "the family's or format's name has no end");
-    const range ranges[] = {
-        {"the model's width", spec->width, 1, TN_MAX_WIDTH},
-        {"a flag",
-         spec->rms_norm | spec->zero_start_embedding | spec->shared_embeddings | spec->tied_output,
-         0, 1}};
+    const range ranges[] = {{"the model's width", spec->width, 1, TN_MAX_WIDTH},
+                            {"a flag",
+                             spec->rms_norm | spec->zero_start_embedding | spec->shared_embeddings |
+                                 spec->tied_output | spec->has_shortlist,
+                             0, 1}};
     TN_TRY(check_ranges(ranges, TN_COUNT(ranges), error));
     TN_TRY(check_positive("the norms' epsilon", spec->norm_epsilon, error));
     TN_TRY(check_positive("the output scale", spec->output_scale, error));
     TN_TRY_AT(check_stack(&spec->encoder, spec->width, error), error, "encoder");
     TN_TRY_AT(check_stack(&spec->decoder, spec->width, error), error, "decoder");
+    if (spec->encoder.recurrent)
+        return tn_fail(error, TENURE_ERROR_UNSUPPORTED, "a recurrent encoder is not supported");
+    /* A cell lies in the place of a token's keys and values. */
+    if (spec->decoder.recurrent && spec->decoder.heads * spec->decoder.head_size != spec->width)
+        return tn_fail(error, TENURE_ERROR_FORMAT,
+                       "the decoder's heads do not add up to its width");
     if (spec->shared_embeddings && spec->encoder.vocabulary != spec->decoder.vocabulary)
         return tn_fail(error, TENURE_ERROR_FORMAT,
                        "the embeddings are shared, but the vocabularies differ in size");

@@ -47,6 +47,9 @@ typedef struct {
     uint8_t embedding_norm;
     uint8_t final_norm;
     uint8_t gated;
+    uint8_t recurrent; /* decoder only: an SSRU takes the place of self-attention */
+    uint8_t aligns;    /* decoder only: the last layer's first cross-attention head links words */
+    uint8_t unused[2];
 } tn_stack_spec;
 
 /* The checkpoint's generation defaults. Lengths are counted as in tenure_search. */
@@ -80,6 +83,8 @@ typedef struct {
     uint8_t zero_start_embedding; /* position 0 of the decoder takes no token's embedding */
     uint8_t shared_embeddings;    /* the encoder uses the decoder's table */
     uint8_t tied_output;          /* so does the output layer */
+    uint8_t has_shortlist;        /* see translate/shortlist.h */
+    uint8_t unused[7];
     tn_stack_spec encoder;
     tn_stack_spec decoder;
     tn_generation_spec generation;

@@ -24,10 +24,17 @@ typedef struct {
     tn_linear_tensors query, key, value, output;
 } tn_attention_tensors;
 
+/* An SSRU: see tn_recur. */
+typedef struct {
+    tn_norm_tensors norm;
+    tn_linear_tensors candidate, gate;
+} tn_recurrence_tensors;
+
 /* The feed-forward block is down(activation(up x)), or down(activation(up x) * gate x). */
 typedef struct {
     tn_attention_tensors self;
-    tn_attention_tensors cross; /* decoder only */
+    tn_recurrence_tensors recurrence; /* in place of `self`, if the stack is recurrent */
+    tn_attention_tensors cross;       /* decoder only */
     tn_norm_tensors feed_forward_norm;
     tn_linear_tensors up, gate, down;
 } tn_layer_tensors;
@@ -42,6 +49,7 @@ typedef struct {
 typedef struct {
     tn_spec spec;       /* has passed tn_spec_check */
     tn_bytes tokenizer; /* an image for tn_tokenizer_open, whose ids fit the vocabularies */
+    tn_bytes shortlist; /* an image for translate/shortlist.h, if the description says it has one */
     tn_stack_tensors encoder, decoder;
     tn_linear_tensors output;
     tn_checkpoint *checkpoint;

@@ -218,7 +218,7 @@ static void decoder_step(const tenure_model *model, const forward *run, size_t k
                                        .norm = run->weights->final_norm,
                                        .input_scale = model->packed.spec.output_scale,
                                        .weights = model->weights.output,
-                                       .finer = model->weights.finer_output,
+                                       .table = model->weights.finer_output,
                                        .vocabulary = run->stack->vocabulary,
                                        .plan = run->lists[TN_LIST_PREDICTIONS],
                                        .rows = run->shape.counts[TN_LIST_PREDICTIONS],

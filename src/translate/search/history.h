@@ -8,12 +8,22 @@
 
 #define TN_NO_NODE UINT32_MAX
 
+/* The source tokens that a target token attended to most, the heaviest first. Where the source has
+ * fewer, the rest weigh nothing. */
+enum { TN_LINKS = 4 };
+
+typedef struct {
+    uint16_t positions[TN_LINKS]; /* in the source, as the encoder saw it */
+    float weights[TN_LINKS];
+} tn_links;
+
 typedef struct {
     uint8_t *slot;   /* on the device */
     uint32_t parent; /* of a free node: the next free one */
     uint32_t references;
     uint32_t token;
     float score;
+    tn_links next_links; /* of whichever token follows, if the sentence is being aligned */
 } tn_node;
 
 typedef struct {

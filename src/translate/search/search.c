@@ -45,6 +45,13 @@ void tn_hypothesis_read(const tn_hypothesis *hypothesis, const tn_history *histo
     if (scores) scores[last] = hypothesis->token_score;
 }
 
+void tn_hypothesis_read_links(const tn_hypothesis *hypothesis, const tn_history *history,
+                              tn_links *links) {
+    uint32_t node = hypothesis->node;
+    for (size_t i = hypothesis->length; i-- > 0; node = tn_history_node(history, node)->parent)
+        links[i] = tn_history_node(history, node)->next_links;
+}
+
 float tn_search_normalize(const tn_search *search, float sum, uint32_t length) {
     /* To transformers a prefix, with the tag before it, is a prompt and not part of the length. */
     const tn_sentence *sentence = &search->sentence;

@@ -25,6 +25,10 @@ typedef struct {
     uint32_t forced_count;
     uint32_t tag_count;
     bool scoring;
+    bool aligns; /* keep each token's links; the model's description must allow it */
+    /* The only tokens that it may choose, in ascending order; a count of 0 allows all. */
+    const uint32_t *shortlist;
+    uint32_t shortlist_count;
 } tn_sentence;
 
 /* `length` generated tokens: all but the last are nodes of the history, after the start token's. */
@@ -86,5 +90,8 @@ uint32_t tn_search_steps_expected(const tn_search *search);
 
 void tn_hypothesis_read(const tn_hypothesis *hypothesis, const tn_history *history,
                         uint32_t *tokens, float *scores);
+/* One for each of its tokens, if its sentence `aligns`. */
+void tn_hypothesis_read_links(const tn_hypothesis *hypothesis, const tn_history *history,
+                              tn_links *links);
 
 #endif

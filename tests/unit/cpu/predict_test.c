@@ -15,7 +15,7 @@ static void check_row(rig *test, const tn_predict *operation, size_t row, float 
     for (size_t i = 0; i < operation->vocabulary; i++) total += exp((double)logits[i]);
     double normalizer = log(total);
     /* Tokens outside the shortlist keep their coarse logits, which move the sum a little. */
-    if (operation->finer.panels) {
+    if (operation->table.panels) {
         assert_near(test, operation->normalizers[row], normalizer, 0.02);
         normalizer = operation->normalizers[row];
     }
@@ -25,7 +25,7 @@ static void check_row(rig *test, const tn_predict *operation, size_t row, float 
     assert_near(test, mark_scores[2], *penalized - normalizer, 1e-5);
 
     logits[marks[1].token] = -INFINITY;
-    if (operation->plan[row].logits_row != TN_NO_LOGITS && !operation->finer.panels)
+    if (operation->plan[row].logits_row != TN_NO_LOGITS && !operation->table.panels)
         assert_memory_equal(operation->logits, logits, operation->vocabulary * sizeof *logits);
     for (size_t rank = 0; rank < K; rank++) {
         size_t best = 0;
@@ -82,7 +82,7 @@ static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocab
         test->seed = weights_seed;
         operation.weights = rig_random_matrix(test, TN_WEIGHTS_INT4, outputs, DEPTH).packed;
         test->seed = weights_seed;
-        operation.finer = rig_random_matrix(test, TN_WEIGHTS_INT8_TABLE, outputs, DEPTH).packed;
+        operation.table = rig_random_matrix(test, TN_WEIGHTS_INT8_TABLE, outputs, DEPTH).packed;
     }
     tenure_error error;
     test->device->begin(test->stream);
