@@ -1,5 +1,7 @@
 #include "cpu/stream.h"
 
+#include <math.h>
+
 typedef struct {
     const tn_cpu_stream *stream;
     tn_attention operation;
@@ -50,4 +52,37 @@ void tn_cpu_attention(tn_cpu_stream *stream, const tn_attention *operation) {
     size_t list_bytes = (2 * operation->most_keys + TN_KEY_BLOCK) * sizeof(uint8_t *);
     if (tn_cpu_reserve_for_members(stream, work.scores_bytes + list_bytes))
         tn_team_run(stream->team, operation->group_count * work.parts, run_heads, &work);
+}
+
+static void align_row(const tn_attention *attention, const tn_attention_group *group, size_t row,
+                      float *weights) {
+    const float *query = attention->queries.values + row * attention->queries.stride;
+    const tn_slots *slots = &attention->slots;
+    float peak = -INFINITY, total = 0;
+    for (size_t key = 0; key < group->keys; key++) {
+        const void *stored = slots->addresses[group->first_key + key] + slots->offset;
+        float dot = 0;
+        for (size_t i = 0; i < attention->head_size; i++)
+            dot += query[i] * tn_stored_value(stored, slots->half, i);
+        weights[key] = dot * attention->scale;
+        peak = weights[key] > peak ? weights[key] : peak;
+    }
+    for (size_t key = 0; key < group->keys; key++) {
+        weights[key] = expf(weights[key] - peak);
+        total += weights[key];
+    }
+    for (size_t key = 0; key < group->keys; key++) weights[key] /= total;
+}
+
+static void align_group(const void *context, size_t index, size_t member) {
+    (void)member;
+    const tn_align *operation = context;
+    const tn_attention *attention = &operation->attention;
+    const tn_attention_group *group = &attention->groups[index];
+    for (size_t row = group->first_row; row < group->first_row + group->rows; row++)
+        align_row(attention, group, row, operation->weights + row * attention->most_keys);
+}
+
+void tn_cpu_align(tn_cpu_stream *stream, const tn_align *operation) {
+    tn_team_run(stream->team, operation->attention.group_count, align_group, operation);
 }

@@ -13,6 +13,8 @@ typedef enum {
     LINEAR_RESIDUAL,
     LINEAR_STORED,
     ATTENTION,
+    ALIGN,
+    RECUR,
     PREDICT,
     PACK,
     CONVOLVE,
@@ -37,6 +39,8 @@ static const char *const kind_names[KINDS] = {
     [LINEAR_RESIDUAL] = "linear + residual",
     [LINEAR_STORED] = "linear + key/value store",
     [ATTENTION] = "attention",
+    [ALIGN] = "alignment",
+    [RECUR] = "recurrent cell",
     [PREDICT] = "output layer + top k",
     [PACK] = "packing filters",
     [CONVOLVE] = "convolution",
@@ -177,6 +181,8 @@ DEFINE_OPERATION(embed, EMBED)
 DEFINE_OPERATION(normalize, NORMALIZE)
 DEFINE_OPERATION(linear, linear_kind(operation))
 DEFINE_OPERATION(attention, ATTENTION)
+DEFINE_OPERATION(align, ALIGN)
+DEFINE_OPERATION(recur, RECUR)
 DEFINE_OPERATION(predict, PREDICT)
 
 #ifndef TN_NO_DARKNET
@@ -271,6 +277,8 @@ static const tn_device_table table = {
     .normalize = normalize,
     .linear = linear,
     .attention = attention,
+    .align = align,
+    .recur = recur,
     .predict = predict,
     .order = &tn_immediate_order,
 #ifndef TN_NO_DARKNET

@@ -22,6 +22,18 @@ typedef struct {
     size_t prefetch_bytes;
 } tn_tile;
 
+/* One quantised row times some outputs of a table, as a product with their panels would give it. */
+typedef struct {
+    const uint8_t *panels;
+    size_t depth; /* padded */
+    const uint8_t *activations;
+    size_t chunk_stride;
+    float row_scale;
+    const uint32_t *outputs;
+    size_t count;
+    float *results;
+} tn_lookup;
+
 /* What becomes of a tile, [rows][TN_PANEL], on its way to the output. */
 typedef struct {
     tn_activation activation;
@@ -61,6 +73,7 @@ typedef struct {
     const char *name;
     size_t tile_rows;
     void (*multiply[3])(const tn_tile *tile); /* by tn_weight_type */
+    void (*look_up)(const tn_lookup *lookup);
     void (*finish_tile)(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
                         size_t output_stride);
     /* One row of a tile. Values too large for f16 become the largest there is. */
@@ -72,6 +85,9 @@ typedef struct {
     float (*quantize)(float *row, size_t depth, uint8_t *codes, size_t chunk_stride);
 
     void (*attend)(const tn_attention *operation, const tn_heads *heads);
+    /* One row of tn_recur, over whole panels. `before` may be NULL. */
+    void (*recur)(const float *input, size_t width, const float *before, float *cell,
+                  float *output);
 
     /* Both take whole panels. */
     float (*maximum)(const float *values, size_t count);
@@ -83,6 +99,8 @@ typedef struct {
 } tn_kernels;
 
 extern const tn_kernels tn_portable_kernels;
+/* Compilers vectorise this well enough where there is no product of unsigned by signed bytes. */
+void tn_portable_look_up(const tn_lookup *lookup);
 
 /* The levels that this processor runs, from the portable one up; NULL past the last. */
 const tn_kernels *tn_kernels_at(size_t index);

@@ -9,12 +9,16 @@ static void pack_f32(const float *row, size_t depth, float *column) {
     for (size_t i = 0; i < depth; i++) column[i * TN_PANEL] = row[i];
 }
 
+static int32_t sum_of(const int8_t *codes, size_t depth) {
+    int32_t sum = 0;
+    for (size_t i = 0; i < depth; i++) sum += codes[i];
+    return sum;
+}
+
 /* Both return the sum of the row's codes. */
 static int32_t pack_int8(const int8_t *row, size_t depth, uint8_t *column) {
-    int32_t sum = 0;
     for (size_t i = 0; i < depth; i += 4) memcpy(column + i * TN_PANEL, row + i, 4);
-    for (size_t i = 0; i < depth; i++) sum += row[i];
-    return sum;
+    return sum_of(row, depth);
 }
 
 static int32_t pack_int4(const int8_t *row, size_t depth, uint8_t *column) {
@@ -28,7 +32,19 @@ static int32_t pack_int4(const int8_t *row, size_t depth, uint8_t *column) {
     return sum;
 }
 
+static void pack_table(const tn_panel_source *source, uint8_t *panel) {
+    size_t depth = tn_padded_depth(source->depth);
+    const int8_t *row = memcpy(panel + sizeof(tn_panel_header), source->rows, TN_PANEL * depth);
+    for (size_t output = 0; output < TN_PANEL; output++, row += depth)
+        ((tn_table_entry *)(void *)panel)[output] = (tn_table_entry){
+            -TN_ACTIVATION_ZERO * sum_of(row, depth), source->scales[output], source->bias[output]};
+}
+
 void tn_pack_panel(const tn_panel_source *source, uint8_t *panel) {
+    if (source->type == TN_WEIGHTS_INT8_TABLE) {
+        pack_table(source, panel);
+        return;
+    }
     tn_panel_header *header = (tn_panel_header *)(void *)panel;
     void *body = header + 1;
     size_t depth = tn_padded_depth(source->depth);
@@ -36,9 +52,6 @@ void tn_pack_panel(const tn_panel_source *source, uint8_t *panel) {
         int32_t sum = 0;
         if (source->type == TN_WEIGHTS_F32)
             pack_f32((const float *)source->rows + output * depth, depth, (float *)body + output);
-        else if (source->type == TN_WEIGHTS_INT8_TABLE)
-            memcpy((int8_t *)body + output * depth, (const int8_t *)source->rows + output * depth,
-                   depth);
         else
             sum = (source->type == TN_WEIGHTS_INT8 ? pack_int8 : pack_int4)(
                 (const int8_t *)source->rows + output * depth, depth, (uint8_t *)body + output * 4);

@@ -46,6 +46,21 @@ static void multiply_int4(const tn_tile *tile) {
     multiply_codes(tile, TN_WEIGHTS_INT4);
 }
 
+void tn_portable_look_up(const tn_lookup *lookup) {
+    for (size_t output = 0; output < lookup->count; output++) {
+        tn_table_row row = tn_table_row_of(lookup->panels, lookup->outputs[output], lookup->depth);
+        const uint8_t *codes = lookup->activations;
+        int32_t sum = 0;
+        for (size_t depth = 0; depth < lookup->depth; depth += TN_DEPTH_UNIT) {
+            for (size_t i = 0; i < TN_DEPTH_UNIT; i++)
+                sum += (int8_t)(codes[i] - TN_ACTIVATION_ZERO) * row.codes[depth + i];
+            codes += lookup->chunk_stride;
+        }
+        lookup->results[output] =
+            (float)sum * (lookup->row_scale * row.entry->scale) + row.entry->bias;
+    }
+}
+
 static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
                         size_t output_stride) {
     size_t width = epilogue.gated ? TN_PANEL / 2 : TN_PANEL;
@@ -84,11 +99,6 @@ static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_str
     return peak / 127;
 }
 
-static float stored(const void *values, bool half, size_t index) {
-    return half ? tn_half_to_float(((const uint16_t *)values)[index])
-                : ((const float *)values)[index];
-}
-
 static float maximum(const float *values, size_t count) {
     float peak = -INFINITY;
     for (size_t i = 0; i < count; i++) peak = values[i] > peak ? values[i] : peak;
@@ -114,7 +124,7 @@ static void attend_head(const tn_attention *operation, const tn_heads *heads, si
         for (size_t key = 0; key < group->keys; key++) {
             float dot = 0;
             for (size_t i = 0; i < size; i++)
-                dot += query[i] * stored(heads->stored[key], half, start + i);
+                dot += query[i] * tn_stored_value(heads->stored[key], half, start + i);
             scores[key] = dot * operation->scale;
             if (operation->bias)
                 scores[key] += operation->bias[(2 * head + 1) * operation->bias_span + key -
@@ -125,7 +135,8 @@ static void attend_head(const tn_attention *operation, const tn_heads *heads, si
         for (size_t key = 0; key < group->keys; key++) {
             float weight = expf(scores[key] - peak) / total;
             for (size_t i = 0; i < size; i++)
-                output[i] += weight * stored(heads->stored[group->keys + key], half, start + i);
+                output[i] +=
+                    weight * tn_stored_value(heads->stored[group->keys + key], half, start + i);
         }
     }
 }
@@ -134,15 +145,26 @@ static void attend(const tn_attention *operation, const tn_heads *heads) {
     for (size_t head = heads->first; head < heads->end; head++) attend_head(operation, heads, head);
 }
 
+static void recur(const float *input, size_t width, const float *before, float *cell,
+                  float *output) {
+    for (size_t i = 0; i < width; i++) {
+        float kept = tn_activated(input[width + i], TN_ACTIVATION_SIGMOID);
+        cell[i] = kept * (before ? before[i] : 0) + (1 - kept) * input[i];
+        output[i] += tn_activated(cell[i], TN_ACTIVATION_RELU);
+    }
+}
+
 const tn_kernels tn_portable_kernels = {
     .name = "portable",
     .tile_rows = TN_MAX_TILE_ROWS,
     .multiply = {multiply_f32, multiply_int8, multiply_int4},
+    .look_up = tn_portable_look_up,
     .finish_tile = finish_tile,
     .store_half = store_half,
     .normalize = normalize,
     .quantize = quantize,
     .attend = attend,
+    .recur = recur,
     .maximum = maximum,
     .sum_exp = sum_exp,
     TN_FLOAT_KERNELS(portable),

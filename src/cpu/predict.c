@@ -1,14 +1,12 @@
 /* The output layer. The vocabulary is cut into fixed slices, whose logits are reduced while they
  * are in cache; the slices are then combined in order, so the result is the same on any team. */
-#include "cpu/product.h"
-
-#include <math.h>
+#include "cpu/predict.h"
 
 /* The stride's padding keeps a tile's rows out of each other's sets in the cache. */
 enum { SLICE = 16 * TN_PANEL, STRIDE = SLICE + 16, BLOCK_ROWS = 132 };
 
 /* How many more candidates than it needs a row takes from coarse weights. */
-enum { SHORTLIST_MARGIN = 15 };
+enum { SPARE_FINALISTS = 15 };
 
 typedef struct {
     float peak;
@@ -25,23 +23,6 @@ typedef struct {
     size_t k, best_stride;
 } predict_work;
 
-static bool is_better(tn_candidate a, tn_candidate b) {
-    return a.score > b.score || (a.score == b.score && a.token < b.token);
-}
-
-static void offer(tn_candidate *best, size_t k, tn_candidate candidate) {
-    if (!is_better(candidate, best[k - 1])) return;
-    size_t place = k - 1;
-    for (; place > 0 && is_better(candidate, best[place - 1]); place--)
-        best[place] = best[place - 1];
-    best[place] = candidate;
-}
-
-static float marked_logit(float logit, tn_mark mark, float penalty) {
-    if (mark.action == TN_MARK_PENALIZE) return logit < 0 ? logit * penalty : logit / penalty;
-    return mark.action == TN_MARK_REMOVE ? -INFINITY : logit;
-}
-
 /* Applies a row's marks that fall in this slice, and says whether any token is to be hidden. */
 static bool apply_marks(const tn_predict *operation, const tn_prediction_row *row, size_t first,
                         float *logits) {
@@ -50,7 +31,7 @@ static bool apply_marks(const tn_predict *operation, const tn_prediction_row *ro
         tn_mark mark = operation->marks[i];
         if (mark.token - first >= SLICE) continue;
         float *logit = &logits[mark.token - first];
-        *logit = marked_logit(*logit, mark, row->penalty);
+        *logit = tn_marked_logit(*logit, mark, row->penalty);
         hides |= mark.action == TN_MARK_HIDE;
         operation->mark_scores[i] = *logit;
     }
@@ -86,7 +67,7 @@ static void reduce_row(const predict_work *work, size_t slice, size_t row_index,
     for (size_t start = 0; start < count && peak >= best[k - 1].score; start += TN_PANEL) {
         if (kernels->maximum(logits + start, TN_PANEL) < best[k - 1].score) continue;
         for (size_t i = start; i < start + TN_PANEL; i++)
-            offer(best, k, (tn_candidate){logits[i], (uint32_t)(first + i)});
+            tn_offer(best, k, (tn_candidate){logits[i], (uint32_t)(first + i)});
     }
 }
 
@@ -106,7 +87,8 @@ static void run_slice(const void *context, size_t index, size_t member) {
                               logits + (sweep.first_row - first_row) * STRIDE + column, STRIDE);
     }
     for (size_t row = 0; row < rows; row++)
-        reduce_row(work, slice, first_row + row, member, logits + row * STRIDE);
+        if (work->operation.plan[first_row + row].listed == 0)
+            reduce_row(work, slice, first_row + row, member, logits + row * STRIDE);
 }
 
 static slice_summary sum_slices(const predict_work *work, size_t row) {
@@ -141,8 +123,18 @@ static void replace_term(mixed_sum *sum, float *logit, float finer) {
     *logit = finer;
 }
 
-/* Takes the logits of the marks and of the shortlist again from the finer weights, and ranks the
- * shortlist by them. Its length is the row's own, so that its neighbours make no difference. */
+static float finer_logit(const predict_work *work, size_t row, uint32_t token) {
+    float logit;
+    tn_product_look_up(&work->product, row, work->operation.table, &token, 1, &logit);
+    return logit;
+}
+
+static bool is_coarse(const tn_predict *operation) {
+    return operation->weights.type == TN_WEIGHTS_INT4 && operation->table.panels;
+}
+
+/* Takes the logits of the marks and of the finalists again from the finer weights, and ranks the
+ * finalists by them. Their number is the row's own, so that its neighbours make no difference. */
 static slice_summary refine_row(const predict_work *work, size_t row, slice_summary whole,
                                 tn_candidate *best) {
     const tn_predict *operation = &work->operation;
@@ -152,22 +144,20 @@ static slice_summary refine_row(const predict_work *work, size_t row, slice_summ
     mixed_sum sum = {whole, {-INFINITY, 0}};
     for (size_t i = 0; i < plan->marks; i++) {
         if (marks[i].action == TN_MARK_REMOVE) continue;
-        float logit = tn_product_look_up(&work->product, row, operation->table, marks[i].token);
-        replace_term(&sum, &mark_logits[i], marked_logit(logit, marks[i], plan->penalty));
+        float logit = finer_logit(work, row, marks[i].token);
+        replace_term(&sum, &mark_logits[i], tn_marked_logit(logit, marks[i], plan->penalty));
     }
     for (size_t i = 0; i < work->k; i++) {
         tn_candidate candidate = best[i];
         best[i].score = -INFINITY;
-        if (i >= plan->k + SHORTLIST_MARGIN || !(candidate.score > -INFINITY)) continue;
+        if (i >= plan->k + SPARE_FINALISTS || !(candidate.score > -INFINITY)) continue;
         size_t mark = 0;
         while (mark < plan->marks && marks[mark].token != candidate.token) mark++;
         if (mark < plan->marks)
             candidate.score = mark_logits[mark];
         else
-            replace_term(
-                &sum, &candidate.score,
-                tn_product_look_up(&work->product, row, operation->table, candidate.token));
-        offer(best, i + 1, candidate);
+            replace_term(&sum, &candidate.score, finer_logit(work, row, candidate.token));
+        tn_offer(best, i + 1, candidate);
         if (plan->logits_row != TN_NO_LOGITS)
             operation
                 ->logits[(size_t)plan->logits_row * operation->weights.outputs + candidate.token] =
@@ -181,37 +171,29 @@ static void combine_row(const void *context, size_t row, size_t member) {
     (void)member;
     const predict_work *work = context;
     const tn_predict *operation = &work->operation;
+    if (operation->plan[row].listed > 0) return;
     size_t k = work->k;
     tn_candidate *best = work->best + row * k;
     for (size_t other = 1; other < work->stream->members; other++)
-        for (size_t i = 0; i < k; i++) offer(best, k, best[other * work->best_stride + i]);
+        for (size_t i = 0; i < k; i++) tn_offer(best, k, best[other * work->best_stride + i]);
     slice_summary whole = sum_slices(work, row);
-    if (operation->table.panels) whole = refine_row(work, row, whole, best);
-
-    float log_sum = logf(whole.sum);
-    operation->normalizers[row] = whole.peak + log_sum;
-    for (size_t i = 0; i < operation->k; i++)
-        operation->candidates[row * operation->k + i] =
-            (tn_candidate){best[i].score - whole.peak - log_sum, best[i].token};
-    const tn_prediction_row *plan = &operation->plan[row];
-    for (size_t i = plan->first_mark; i < plan->first_mark + plan->marks; i++)
-        operation->mark_scores[i] = operation->mark_scores[i] - whole.peak - log_sum;
+    if (is_coarse(operation)) whole = refine_row(work, row, whole, best);
+    tn_finish_prediction(operation, row, best, whole.peak, whole.sum);
 }
 
-void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
-    size_t k = operation->k + (operation->table.panels ? SHORTLIST_MARGIN : 0);
+static void predict_unlisted(tn_cpu_stream *stream, const tn_predict *operation,
+                             const tn_product *product) {
+    size_t k = operation->k + (is_coarse(operation) ? SPARE_FINALISTS : 0);
     predict_work work = {
         .stream = stream,
         .operation = *operation,
+        .product = *product,
         .slices = tn_divide_up(operation->weights.outputs, SLICE),
         .k = k,
         .best_stride = tn_round_up(operation->rows * k, 16),
     };
-    tn_product_input input = {operation->input, operation->rows, operation->plan, operation->norm,
-                              operation->input_scale};
     size_t best_count = stream->members * work.best_stride;
-    if (!tn_product_prepare(stream, &input, operation->weights, BLOCK_ROWS, &work.product) ||
-        !tn_cpu_reserve_for_members(stream, work.product.block_rows * STRIDE * sizeof(float)) ||
+    if (!tn_cpu_reserve_for_members(stream, work.product.block_rows * STRIDE * sizeof(float)) ||
         !tn_cpu_reserve(stream, &stream->shared_scratch,
                         best_count * sizeof *work.best +
                             work.slices * operation->rows * sizeof *work.summaries))
@@ -222,4 +204,15 @@ void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
 
     tn_team_run(stream->team, work.product.blocks * work.slices, run_slice, &work);
     tn_cpu_for_rows(stream, operation->rows, work.slices * 16, combine_row, &work);
+}
+
+void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
+    tn_product_input input = {operation->input, operation->rows, operation->plan, operation->norm,
+                              operation->input_scale};
+    tn_product product;
+    if (!tn_product_prepare(stream, &input, operation->weights, BLOCK_ROWS, &product)) return;
+    size_t listed = 0;
+    for (size_t row = 0; row < operation->rows; row++) listed += operation->plan[row].listed > 0;
+    if (listed < operation->rows) predict_unlisted(stream, operation, &product);
+    if (listed > 0) tn_predict_listed(stream, operation, &product);
 }

@@ -78,19 +78,33 @@ bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn
     return true;
 }
 
-float tn_product_look_up(const tn_product *product, size_t row, tn_matrix table, size_t output) {
-    const uint8_t *panel = tn_panel_of(table, output);
-    const int8_t *weights = tn_panel_row(panel, output % TN_PANEL, product->depth);
-    const uint8_t *codes = product->activations + row * TN_DEPTH_UNIT;
-    int32_t sum = 0;
+static float look_up_f32(const tn_product *product, size_t row, tn_matrix weights, size_t output) {
+    const uint8_t *panel = tn_panel_of(weights, output);
+    const float *values = (const float *)(const void *)product->activations + row * TN_DEPTH_UNIT;
+    float sum = 0;
     for (size_t depth = 0; depth < product->depth; depth += TN_DEPTH_UNIT) {
         for (size_t i = 0; i < TN_DEPTH_UNIT; i++)
-            sum += (int16_t)(codes[i] - TN_ACTIVATION_ZERO) * (int16_t)weights[depth + i];
-        codes += chunk_stride(product);
+            sum += values[i] * tn_panel_weight(panel, output % TN_PANEL, depth + i);
+        values += chunk_stride(product);
     }
-    const tn_panel_header *header = (const void *)panel;
-    return (float)sum * (product->row_scales[row] * header->scales[output % TN_PANEL]) +
-           header->bias[output % TN_PANEL];
+    return sum + ((const tn_panel_header *)(const void *)panel)->bias[output % TN_PANEL];
+}
+
+void tn_product_look_up(const tn_product *product, size_t row, tn_matrix table,
+                        const uint32_t *outputs, size_t count, float *results) {
+    if (table.type == TN_WEIGHTS_F32)
+        for (size_t i = 0; i < count; i++)
+            results[i] = look_up_f32(product, row, table, outputs[i]);
+    else
+        product->kernels->look_up(
+            &(tn_lookup){.panels = table.panels,
+                         .depth = product->depth,
+                         .activations = product->activations + row * TN_DEPTH_UNIT,
+                         .chunk_stride = chunk_stride(product),
+                         .row_scale = product->row_scales[row],
+                         .outputs = outputs,
+                         .count = count,
+                         .results = results});
 }
 
 tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel) {

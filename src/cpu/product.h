@@ -29,9 +29,9 @@ typedef struct {
 bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn_matrix weights,
                         size_t most_block_rows, tn_product *product);
 
-/* One quantised row times one output of an int8 table, as a product with its panel would give it.
- */
-float tn_product_look_up(const tn_product *product, size_t row, tn_matrix table, size_t output);
+/* One row times single outputs of `table`: an int8 table, or the product's own f32 weights. */
+void tn_product_look_up(const tn_product *product, size_t row, tn_matrix table,
+                        const uint32_t *outputs, size_t count, float *results);
 
 /* Goes through one block of rows against one panel, a tile at a time. */
 typedef struct {

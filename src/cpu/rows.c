@@ -14,11 +14,12 @@ static void unpack_row(tn_matrix table, uint32_t token, float *values) {
         for (size_t i = 0; i < depth; i++) values[i] = tn_panel_weight(panel, output, i);
         return;
     }
-    float scale = ((const tn_panel_header *)(const void *)panel)->scales[output];
     if (table.type == TN_WEIGHTS_INT8_TABLE) {
-        const int8_t *codes = tn_panel_row(panel, output, depth);
-        for (size_t i = 0; i < depth; i++) values[i] = (float)codes[i] * scale;
+        tn_table_row row = tn_table_row_of(table.panels, token, depth);
+        float scale = row.entry->scale;
+        for (size_t i = 0; i < depth; i++) values[i] = (float)row.codes[i] * scale;
     } else {
+        float scale = ((const tn_panel_header *)(const void *)panel)->scales[output];
         for (size_t group = 0; group < depth; group += 4)
             for (size_t i = group; i < group + 4; i++)
                 values[i] = (float)tn_panel_code(panel, table.type, output, i) * scale;
@@ -69,4 +70,38 @@ static void normalize_row(const void *context, size_t row, size_t member) {
 void tn_cpu_normalize(tn_cpu_stream *stream, const tn_normalize *operation) {
     tn_cpu_for_rows(stream, operation->rows, operation->width, normalize_row,
                     &(normalize_work){stream->kernels, operation});
+}
+
+typedef struct {
+    const tn_kernels *kernels;
+    const tn_recur *operation;
+} recur_work;
+
+static float *cell_at(const tn_slots *slots, size_t key) {
+    return (float *)(void *)(slots->addresses[key] + slots->offset);
+}
+
+/* A sequence is all done by the task of its first step. */
+static void recur_sequence(const void *context, size_t index, size_t member) {
+    (void)member;
+    const recur_work *work = context;
+    const tn_recur *operation = work->operation;
+    const tn_attention_group *group = operation->groups + index;
+    const uint32_t first_key = group->first_key;
+    if (index > 0 && group[-1].first_key == first_key) return;
+    for (; group < operation->groups + operation->group_count && group->first_key == first_key;
+         group++) {
+        size_t own = first_key + group->keys - 1;
+        work->kernels->recur(operation->input.values + group->first_row * operation->input.stride,
+                             tn_round_up(operation->width, TN_PANEL),
+                             own > first_key ? cell_at(&operation->slots, own - 1) : NULL,
+                             cell_at(&operation->slots, own),
+                             operation->output.values +
+                                 group->first_row * operation->output.stride);
+    }
+}
+
+void tn_cpu_recur(tn_cpu_stream *stream, const tn_recur *operation) {
+    tn_cpu_for_rows(stream, operation->group_count, 2 * operation->width, recur_sequence,
+                    &(recur_work){stream->kernels, operation});
 }

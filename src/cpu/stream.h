@@ -34,6 +34,8 @@ void tn_cpu_embed(tn_cpu_stream *stream, const tn_embed *operation);
 void tn_cpu_normalize(tn_cpu_stream *stream, const tn_normalize *operation);
 void tn_cpu_linear(tn_cpu_stream *stream, const tn_linear *operation);
 void tn_cpu_attention(tn_cpu_stream *stream, const tn_attention *operation);
+void tn_cpu_align(tn_cpu_stream *stream, const tn_align *operation);
+void tn_cpu_recur(tn_cpu_stream *stream, const tn_recur *operation);
 void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation);
 
 #endif

@@ -118,7 +118,7 @@ typedef struct {
     tn_rows input; /* the candidates, then the gates from the next whole panel */
     const tn_attention_group *groups;
     size_t group_count;
-    tn_slots slots; /* each has `width` values, always in f32 */
+    tn_slots slots; /* each has room for `width` in whole panels, always of f32 */
     size_t width;
     tn_rows output;
 } tn_recur;
@@ -159,7 +159,7 @@ typedef struct {
     tn_matrix weights;
     /* None, or the same weights as an int8 table, in which single rows are cheap to look up. Where
      * `weights` have four bits they only choose each row's finalists, and this gives the logits of
-     * the finalists and of the marks. */
+     * the finalists and of the marks. Shortlists need it, unless `weights` are floats. */
     tn_matrix table;
     size_t vocabulary;
     const tn_prediction_row *plan;

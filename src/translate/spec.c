@@ -114,10 +114,6 @@ tenure_status tn_spec_check_shape(const tn_spec *spec, tenure_error *error) {
     TN_TRY_AT(check_stack(&spec->decoder, spec->width, error), error, "decoder");
     if (spec->encoder.recurrent)
         return tn_fail(error, TENURE_ERROR_UNSUPPORTED, "a recurrent encoder is not supported");
-    /* A cell lies in the place of a token's keys and values. */
-    if (spec->decoder.recurrent && spec->decoder.heads * spec->decoder.head_size != spec->width)
-        return tn_fail(error, TENURE_ERROR_FORMAT,
-                       "the decoder's heads do not add up to its width");
     if (spec->shared_embeddings && spec->encoder.vocabulary != spec->decoder.vocabulary)
         return tn_fail(error, TENURE_ERROR_FORMAT,
                        "the embeddings are shared, but the vocabularies differ in size");

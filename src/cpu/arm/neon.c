@@ -7,14 +7,14 @@
 #include "cpu/vector/epilogue.h"
 #include "cpu/vector/rows.h"
 
-#define NEON_KERNELS(level_name, rows, products)                                        \
-    {                                                                                   \
-        .name = (level_name), .tile_rows = (rows),                                      \
-        .multiply = {tn_neon_multiply_f32, tn_##products##_multiply_int8,               \
-                     tn_##products##_multiply_int4},                                    \
-        .finish_tile = finish_tile, .store_half = store_half, .normalize = normalize,   \
-        .quantize = quantize, .attend = attend, .maximum = maximum, .sum_exp = sum_exp, \
-        TN_FLOAT_KERNELS(neon),                                                         \
+#define NEON_KERNELS(level_name, rows, products)                                              \
+    {                                                                                         \
+        .name = (level_name), .tile_rows = (rows),                                            \
+        .multiply = {tn_neon_multiply_f32, tn_##products##_multiply_int8,                     \
+                     tn_##products##_multiply_int4},                                          \
+        .look_up = tn_portable_look_up, .finish_tile = finish_tile, .store_half = store_half, \
+        .normalize = normalize, .quantize = quantize, .attend = attend, .recur = recur,       \
+        .maximum = maximum, .sum_exp = sum_exp, TN_FLOAT_KERNELS(neon),                       \
     }
 
 const tn_kernels tn_neon_kernels = NEON_KERNELS("neon", TN_NEON_TILE_ROWS, neon);

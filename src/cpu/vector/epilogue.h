@@ -20,3 +20,14 @@ static void store_half(const float *values, uint16_t *halves) {
         f_store_half(halves + i,
                      f_min(f_max(f_load(values + i), f_set(-TN_HALF_MAX)), f_set(TN_HALF_MAX)));
 }
+
+static void recur(const float *input, size_t width, const float *before, float *cell,
+                  float *output) {
+    for (size_t i = 0; i < width; i += LANES) {
+        floats kept = f_activate(f_load(input + width + i), TN_ACTIVATION_SIGMOID);
+        floats candidate = f_load(input + i), old = before ? f_load(before + i) : f_set(0);
+        floats value = f_fma(kept, f_subtract(old, candidate), candidate);
+        f_store(cell + i, value);
+        f_store(output + i, f_add(f_load(output + i), f_activate(value, TN_ACTIVATION_RELU)));
+    }
+}

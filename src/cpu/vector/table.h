@@ -2,15 +2,16 @@
  * vocabulary and then this, and fills its table with VECTOR_KERNELS. Attention is large
  * and has no integer products, so the levels of one width share it. */
 #include "cpu/vector/epilogue.h"
+#include "cpu/vector/look_up.h"
 #include "cpu/vector/multiply.h"
 #include "cpu/vector/rows.h"
 #include "cpu/vector/softmax.h"
 
-#define VECTOR_KERNELS(level_name, width)                                                     \
-    {                                                                                         \
-        .name = (level_name), .tile_rows = TILE_ROWS,                                         \
-        .multiply = {multiply_f32, multiply_int8, multiply_int4}, .finish_tile = finish_tile, \
-        .store_half = store_half, .normalize = normalize, .quantize = quantize,               \
-        .attend = tn_##width##_attend, .maximum = maximum, .sum_exp = sum_exp,                \
-        TN_FLOAT_KERNELS(width),                                                              \
+#define VECTOR_KERNELS(level_name, width)                                                        \
+    {                                                                                            \
+        .name = (level_name), .tile_rows = TILE_ROWS,                                            \
+        .multiply = {multiply_f32, multiply_int8, multiply_int4}, .look_up = look_up,            \
+        .finish_tile = finish_tile, .store_half = store_half, .normalize = normalize,            \
+        .quantize = quantize, .attend = tn_##width##_attend, .recur = recur, .maximum = maximum, \
+        .sum_exp = sum_exp, TN_FLOAT_KERNELS(width),                                             \
     }

@@ -67,6 +67,12 @@ TN_INLINE float f_total(floats x) {
     return _mm256_cvtss_f32(f_add(x, _mm256_permute_ps(x, 0xB1)));
 }
 
+TN_INLINE int32_t i_total(ints x) {
+    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
+    half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 0x4E));
+    return _mm_cvtsi128_si32(_mm_add_epi32(half, _mm_shuffle_epi32(half, 0xB1)));
+}
+
 TN_INLINE float f_peak(floats x) {
     x = f_max(x, _mm256_permute2f128_ps(x, x, 1));
     x = f_max(x, _mm256_permute_ps(x, 0x4E));

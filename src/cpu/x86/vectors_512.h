@@ -33,6 +33,7 @@ typedef __m512i ints;
 #define i_set _mm512_set1_epi32
 #define i_load _mm512_loadu_si512
 #define i_add _mm512_add_epi32
+#define i_total _mm512_reduce_add_epi32
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
 #define prefetch_near(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 

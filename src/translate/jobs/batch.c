@@ -1,6 +1,7 @@
 #include "translate/jobs/batch.h"
 
 #include "runtime/arguments.h"
+#include "translate/jobs/shortlist.h"
 
 enum {
     MOST_BATCH = 1024,
@@ -28,15 +29,21 @@ static void trim_at_the_end(void *object) {
     tn_batch_trim(*(tn_batch **)object);
 }
 
+static tenure_status make_caches(tn_batch *batch, tenure_error *error) {
+    tenure_model *model = batch->model;
+    TN_TRY(tn_transformer_init(&batch->transformer, batch->caches, model, error));
+    TN_NEW(batch->shortlists, batch->caches, "shortlists", batch->capacity, error);
+    for (size_t i = 0; i < batch->capacity; i++)
+        batch->shortlists[i] = (tn_buffer){.scope = batch->caches, .name = "shortlist"};
+    return tn_search_space_init(&batch->space, batch->caches, model->runtime->device,
+                                &model->packed.spec, tn_transformer_slot_bytes(model), error);
+}
+
 /* A root scope, so that a forked child can drop it whatever state it is in. */
 static tenure_status need_caches(tn_batch *batch, tenure_error *error) {
     if (batch->caches) return TENURE_OK;
-    tenure_model *model = batch->model;
-    TN_TRY(tn_scope_create_root(&model->runtime->heap, "caches", &batch->caches, error));
-    tenure_status status = tn_transformer_init(&batch->transformer, batch->caches, model, error);
-    if (status == TENURE_OK)
-        status = tn_search_space_init(&batch->space, batch->caches, model->runtime->device,
-                                      &model->packed.spec, tn_transformer_slot_bytes(model), error);
+    TN_TRY(tn_scope_create_root(&batch->model->runtime->heap, "caches", &batch->caches, error));
+    tenure_status status = make_caches(batch, error);
     if (status != TENURE_OK) tn_batch_trim(batch);
     return status;
 }
@@ -177,8 +184,12 @@ static void take_seats(tn_batch *batch) {
 static tenure_status encode(tn_batch *batch, size_t first, tenure_error *error) {
     TN_TRY(need_caches(batch, error));
     tn_pass_clear(&batch->space.pass);
-    for (size_t i = first; i < batch->seated; i++)
-        TN_TRY(tn_search_plan_encoding(&batch->seats[i]->search, &batch->space, error));
+    for (size_t i = first; i < batch->seated; i++) {
+        tn_seat *seat = batch->seats[i];
+        TN_TRY(tn_job_choose_shortlist(seat->job, seat->segment, &seat->search.sentence,
+                                       &batch->shortlists[seat - batch->seat_storage], error));
+        TN_TRY(tn_search_plan_encoding(&seat->search, &batch->space, error));
+    }
     return tn_transformer_encode(&batch->transformer, &batch->space.pass, error);
 }
 

@@ -16,9 +16,10 @@ typedef struct {
 typedef struct {
     tenure_model *model;
     tenure_worker_options options; /* with the defaults filled in */
-    tn_scope *caches; /* of the next two. NULL after a trim, until there is work again */
+    tn_scope *caches; /* of the next three. NULL after a trim, until there is work again */
     tn_transformer transformer;
     tn_search_space space;
+    tn_buffer *shortlists; /* one for each of `seat_storage` */
     /* The first `seated` are taken, oldest first. Of those, `options.batch` are being decoded, and
      * the rest have been encoded ahead of their turn, since the encoder is faster on more rows. */
     tn_seat **seats, *seat_storage;

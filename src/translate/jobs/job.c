@@ -64,9 +64,12 @@ void tn_job_begin(tenure_job *job, tn_segment *segment, tn_search *search) {
     job->running++;
     const uint32_t *ids = retry ? retry->ids : TN_ITEMS(job->ids, uint32_t);
     tn_search_begin(search, retry ? &retry->settings : &job->settings,
-                    (tn_sentence){ids + segment->source, segment->source_count,
-                                  ids + segment->forced, segment->forced_count, segment->tag_count,
-                                  segment->scoring});
+                    (tn_sentence){.source = ids + segment->source,
+                                  .source_count = segment->source_count,
+                                  .forced = ids + segment->forced,
+                                  .forced_count = segment->forced_count,
+                                  .tag_count = segment->tag_count,
+                                  .scoring = segment->scoring});
 }
 
 void tn_job_fail(tenure_job *job, const tenure_error *error) {

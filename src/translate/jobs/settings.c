@@ -61,7 +61,7 @@ static const char *find_conflict(const tenure_search *search, bool streams) {
         return "streaming needs a beam of 1 and a single translation";
     if (search->suppressed_count > MOST_SUPPRESSED) return "at most 4096 pieces can be suppressed";
     if (search->suppressed_count > 0 && !search->suppressed) return "suppressed is NULL";
-    return search->reserved ? "the reserved field must be zero" : NULL;
+    return search->reserved || search->reserved2 ? "the reserved fields must be zero" : NULL;
 }
 
 static tenure_status check(const tenure_job *job, const tenure_search *search,

@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The header, the tokenizer and the weights each start on a page. */
+/* The header, the tokenizer, the shortlist and the weights each start on a page. */
 enum { PAGE = 4096 };
 
 typedef struct {
     char magic[8];
     uint64_t key;
-    uint64_t checksum; /* of the description and the tokenizer, which are trusted once it matches */
-    uint64_t tokenizer_bytes;
+    uint64_t checksum; /* of all but the weights, which is trusted once it matches */
+    uint64_t tokenizer_bytes, shortlist_bytes;
     tn_spec spec;
 } cache_header;
 
@@ -20,9 +20,9 @@ _Static_assert(sizeof(cache_header) <= PAGE, "the header must fit its page");
 
 static const char magic[8] = "TNPACKED";
 
-static uint64_t checksum_of(const cache_header *header, tn_bytes tokenizer) {
-    return tn_hash(tokenizer,
-                   tn_hash((tn_bytes){(const void *)&header->spec, sizeof header->spec}, 0));
+static uint64_t checksum_of(const cache_header *header, tn_bytes tokenizer, tn_bytes shortlist) {
+    uint64_t hash = tn_hash((tn_bytes){(const void *)&header->spec, sizeof header->spec}, 0);
+    return tn_hash(shortlist, tn_hash(tokenizer, hash));
 }
 
 tenure_status tn_cache_locate(tn_cache *cache, const char *model_path, tenure_error *error) {
@@ -43,6 +43,12 @@ tenure_status tn_cache_locate(tn_cache *cache, const char *model_path, tenure_er
     return tn_path_join(cache->path, cache->folder, text, error);
 }
 
+static tn_bytes read_pages(tn_reader *reader, uint64_t size) {
+    tn_bytes bytes = tn_read_bytes(reader, size);
+    tn_read_bytes(reader, tn_round_up(reader->position, PAGE) - reader->position);
+    return bytes;
+}
+
 static bool parse(const tn_cache *cache, tn_bytes file, tn_packed_model *model) {
     tn_reader reader = {.bytes = file};
     tn_bytes first_page = tn_read_bytes(&reader, PAGE);
@@ -50,9 +56,10 @@ static bool parse(const tn_cache *cache, tn_bytes file, tn_packed_model *model) 
     const cache_header *header = (const void *)first_page.data;
     if (memcmp(header->magic, magic, sizeof magic) != 0 || header->key != cache->key) return false;
     model->spec = header->spec;
-    model->tokenizer = tn_read_bytes(&reader, header->tokenizer_bytes);
-    tn_read_bytes(&reader, tn_round_up(reader.position, PAGE) - reader.position);
-    if (reader.overrun || header->checksum != checksum_of(header, model->tokenizer) ||
+    model->tokenizer = read_pages(&reader, header->tokenizer_bytes);
+    model->shortlist = read_pages(&reader, header->shortlist_bytes);
+    if (reader.overrun ||
+        header->checksum != checksum_of(header, model->tokenizer, model->shortlist) ||
         tn_spec_check(&model->spec, NULL) != TENURE_OK)
         return false;
     model->weights = tn_read_bytes(
@@ -102,12 +109,15 @@ tenure_status tn_cache_write(tn_scope *scope, const tn_cache *cache, const tn_bl
     tn_draft *draft;
     TN_TRY(tn_draft_create(scope, cache->path, &draft, error));
 
-    cache_header header = {.key = cache->key, .tokenizer_bytes = blueprint->tokenizer.size};
+    cache_header header = {.key = cache->key,
+                           .tokenizer_bytes = blueprint->tokenizer.size,
+                           .shortlist_bytes = blueprint->shortlist.size};
     memcpy(header.magic, magic, sizeof magic);
     memcpy(&header.spec, &blueprint->spec, sizeof header.spec);
-    header.checksum = checksum_of(&header, blueprint->tokenizer);
+    header.checksum = checksum_of(&header, blueprint->tokenizer, blueprint->shortlist);
     TN_TRY(write_pages(draft, &header, sizeof header, error));
     TN_TRY(write_pages(draft, blueprint->tokenizer.data, blueprint->tokenizer.size, error));
+    TN_TRY(write_pages(draft, blueprint->shortlist.data, blueprint->shortlist.size, error));
     TN_TRY(tn_weights_pack(
         scope, (tn_weights_format){cache->device->table, &blueprint->spec, cache->recipe},
         blueprint, (tn_sink){write_to_draft, draft}, progress, error));

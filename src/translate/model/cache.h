@@ -1,5 +1,6 @@
-/* The packed cache: a model's description, tokenizer image and packed weights in one file that is
- * mapped as it is. It is ours, not the user's: anything wrong with it just means making it again.
+/* The packed cache: a model's description, tokenizer, shortlist and packed weights in one file that
+ * is mapped as it is. It is ours, not the user's: anything wrong with it just means making it
+ * again.
  */
 #ifndef TN_TRANSLATE_MODEL_CACHE_H
 #define TN_TRANSLATE_MODEL_CACHE_H
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     tn_spec spec;
     tn_bytes tokenizer;
+    tn_bytes shortlist;
     tn_bytes weights;
 } tn_packed_model;
 

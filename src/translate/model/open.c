@@ -83,17 +83,27 @@ static tenure_status write_to_buffer(void *buffer, const void *data, size_t size
     return tn_buffer_append(buffer, data, size, error);
 }
 
-static tenure_status keep_description(tenure_model *model, const tn_spec *spec, tn_bytes tokenizer,
-                                      tenure_error *error) {
-    tn_buffer copy = {.scope = model->scope, .name = "tokenizer"};
-    TN_TRY(tn_buffer_append(&copy, tokenizer.data, tokenizer.size, error));
-    model->packed = (tn_packed_model){.spec = *spec, .tokenizer = tn_buffer_view(&copy)};
+static tenure_status keep_copy(tenure_model *model, const char *name, tn_bytes *bytes,
+                               tenure_error *error) {
+    tn_buffer copy = {.scope = model->scope, .name = name};
+    if (bytes->size > 0) TN_TRY(tn_buffer_append(&copy, bytes->data, bytes->size, error));
+    *bytes = tn_buffer_view(&copy);
     return TENURE_OK;
+}
+
+/* Copies all that the host needs, which is all but the weights. */
+static tenure_status keep_description(tenure_model *model, const tn_spec *spec, tn_bytes tokenizer,
+                                      tn_bytes shortlist, tenure_error *error) {
+    model->packed =
+        (tn_packed_model){.spec = *spec, .tokenizer = tokenizer, .shortlist = shortlist};
+    TN_TRY(keep_copy(model, "tokenizer", &model->packed.tokenizer, error));
+    return keep_copy(model, "shortlist", &model->packed.shortlist, error);
 }
 
 static tenure_status keep_in_memory(tenure_model *model, opening *task, tn_scope *scratch,
                                     const tn_blueprint *blueprint, tenure_error *error) {
-    TN_TRY(keep_description(model, &blueprint->spec, blueprint->tokenizer, error));
+    TN_TRY(keep_description(model, &blueprint->spec, blueprint->tokenizer, blueprint->shortlist,
+                            error));
     if (task->options.flags & TENURE_MODEL_NO_WEIGHTS) return TENURE_OK;
 
     tn_device *device = task->runtime->device;
@@ -120,7 +130,7 @@ static tenure_status upload_cache(tenure_model *model, const tn_cache *cache, te
     TN_TRY(tn_scope_create(model->scope, "uploading", &scratch, error));
     tenure_status status = tn_cache_map(scratch, cache, &mapped, error);
     if (status == TENURE_OK)
-        status = keep_description(model, &mapped.spec, mapped.tokenizer, error);
+        status = keep_description(model, &mapped.spec, mapped.tokenizer, mapped.shortlist, error);
     if (status == TENURE_OK)
         status = tn_upload_begin(model->runtime->device, model->scope, scratch, mapped.weights.size,
                                  &model->packed.weights, &sink, error);

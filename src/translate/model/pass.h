@@ -15,6 +15,7 @@ typedef enum {
     TN_LIST_BEAMS,        /* tn_beam, if there are several steps */
     TN_LIST_BEAM_ROWS,    /* tn_beam_row, likewise */
     TN_LIST_MARKS,        /* tn_mark */
+    TN_LIST_SHORTLISTS,   /* uint32_t, which the predictions index */
     TN_LIST_KEYS,         /* uint8_t *, which the groups index. Last, as it grows at every step */
     TN_LISTS
 } tn_list;
@@ -25,6 +26,7 @@ typedef struct {
     size_t most_keys;   /* in the first step */
     size_t k;           /* candidates for each prediction */
     size_t logits_rows; /* predictions that keep all their logits */
+    bool aligns;        /* it is to give alignment weights, and then has one step */
 } tn_pass;
 
 /* What the decoder predicted, on the host, until the next pass. See tn_predict. */
@@ -34,6 +36,8 @@ typedef struct {
     const float *normalizers;
     float *logits;
     size_t logits_stride;
+    const float *alignment; /* for each token of the pass, if it aligns. See tn_align */
+    size_t alignment_stride;
     /* For each step but the last. See tn_choose. */
     const tn_candidate *earlier_candidates;
     const tn_choice *choices;
@@ -51,6 +55,7 @@ static inline void tn_pass_clear(tn_pass *pass) {
     for (size_t i = 0; i < TN_LISTS; i++) pass->lists[i].size = 0;
     pass->most_keys = pass->logits_rows = 0;
     pass->steps = pass->k = 1;
+    pass->aligns = false;
 }
 
 static inline tenure_status tn_pass_add_group(tn_pass *pass, tn_list list, tn_attention_group group,

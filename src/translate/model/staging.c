@@ -5,6 +5,7 @@ enum {
     COARSEST_PADDING = 128,
     FEWEST_KEYS = 64,
     FEWEST_MARKS = 256,
+    FEWEST_LISTED = 4096,
     /* Freeing pinned memory can stall the whole GPU, so a mirror should seldom have to grow. */
     LEAST_PINNED_BYTES = 256 << 10
 };
@@ -18,6 +19,7 @@ static const size_t item_bytes[TN_LISTS] = {
     [TN_LIST_BEAMS] = sizeof(tn_beam),
     [TN_LIST_BEAM_ROWS] = sizeof(tn_beam_row),
     [TN_LIST_MARKS] = sizeof(tn_mark),
+    [TN_LIST_SHORTLISTS] = sizeof(uint32_t),
     [TN_LIST_KEYS] = sizeof(uint8_t *),
 };
 
@@ -37,6 +39,8 @@ static void pad(const tn_device *device, tn_pass_shape *shape) {
     size_t *counts = shape->counts;
     for (size_t i = 0; i < TN_LIST_MARKS; i++) counts[i] = tn_padded_count(device, counts[i]);
     counts[TN_LIST_MARKS] = power_of_two_from(FEWEST_MARKS, counts[TN_LIST_MARKS]);
+    if (counts[TN_LIST_SHORTLISTS] > 0)
+        counts[TN_LIST_SHORTLISTS] = power_of_two_from(FEWEST_LISTED, counts[TN_LIST_SHORTLISTS]);
     shape->most_keys = power_of_two_from(FEWEST_KEYS, shape->most_keys);
     /* Whether or not the device is to choose, so that its first step is like a single one. */
     counts[TN_LIST_BEAMS] = counts[TN_LIST_CROSS_GROUPS];
@@ -61,7 +65,9 @@ tn_result_shape tn_shape_results(const tn_pass *pass, const tn_pass_shape *shape
     at.mark_scores = at.normalizers + rows * sizeof(float);
     at.logits =
         tn_round_up(at.mark_scores + shape->counts[TN_LIST_MARKS] * sizeof(float), ALIGNMENT);
-    at.choices = at.logits + pass->logits_rows * outputs * sizeof(float);
+    at.alignment = at.logits + pass->logits_rows * outputs * sizeof(float);
+    size_t weights = pass->aligns ? shape->counts[TN_LIST_TOKENS] * shape->most_keys : 0;
+    at.choices = at.alignment + weights * sizeof(float);
     at.earlier_candidates =
         at.choices + (pass->steps > 1 ? TN_MOST_STEPS * rows * sizeof(tn_choice) : 0);
     at.end = at.earlier_candidates + (pass->steps - 1) * step_bytes;

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Offsets in the mirror of the results, which starts with the last step's candidates. */
 typedef struct {
-    size_t normalizers, mark_scores, logits, choices, earlier_candidates, end;
+    size_t normalizers, mark_scores, logits, alignment, choices, earlier_candidates, end;
 } tn_result_shape;
 
 size_t tn_padded_count(const tn_device *device, size_t count);

@@ -24,6 +24,10 @@ static size_t layer_bytes(const tenure_model *model, const tn_stack_spec *stack)
     return tn_stored_width(stack) * (stores_half(model) ? sizeof(uint16_t) : sizeof(float));
 }
 
+static size_t cell_bytes(const tenure_model *model) {
+    return tn_round_up(model->packed.spec.width, TN_PANEL) * sizeof(float);
+}
+
 /* On a CPU, an odd number of cache lines, so that the same part of many rows does not compete for
  * one set. A GPU's lines are twice as long, and it spreads them by itself. */
 static size_t stride_for(const tenure_model *model, size_t bytes) {
@@ -33,7 +37,8 @@ static size_t stride_for(const tenure_model *model, size_t bytes) {
 
 size_t tn_transformer_slot_bytes(const tenure_model *model) {
     const tn_stack_spec *decoder = &model->packed.spec.decoder;
-    return stride_for(model, decoder->layers * layer_bytes(model, decoder));
+    size_t bytes = tn_max(layer_bytes(model, decoder), decoder->recurrent ? cell_bytes(model) : 0);
+    return stride_for(model, decoder->layers * bytes);
 }
 
 tenure_status tn_transformer_init(tn_transformer *transformer, tn_scope *scope,
@@ -58,7 +63,8 @@ static tenure_status divide_arena(tn_transformer *transformer, bool is_encoder, 
     const tenure_model *model = transformer->model;
     tn_rows *activations[] = {&run->state, &run->queries, &run->attended, &run->hidden};
     size_t inner = tn_inner_width(run->stack);
-    size_t widths[] = {run->width, inner, inner, run->stack->feed_forward};
+    size_t gates = run->stack->recurrent ? 2 * tn_round_up(run->width, TN_PANEL) : 0;
+    size_t widths[] = {run->width, inner, inner, tn_max(run->stack->feed_forward, gates)};
     size_t keys_bytes = is_encoder ? run->rows * encoder_keys_stride(model) : 0;
     size_t total = keys_bytes + tn_transformer_slot_bytes(model);
     for (size_t i = 0; i < TN_COUNT(widths); i++) {
@@ -140,9 +146,9 @@ static void block_output(const forward *run, tn_norm norm, tn_matrix weights, tn
 }
 
 /* Self-attention stores each row's keys and values in `store`; cross-attention has nothing to
- * store. */
+ * store. `alignment` is NULL, or takes the first head's weights. */
 static void attention_block(const forward *run, const tn_attention_weights *weights, void *store,
-                            size_t offset) {
+                            size_t offset, float *alignment) {
     const tn_stack_spec *stack = run->stack;
     tn_linear input = block_input(run, weights->norm, weights->input, run->queries);
     input.slots = (tn_slots){store, offset, run->half};
@@ -150,19 +156,34 @@ static void attention_block(const forward *run, const tn_attention_weights *weig
     run->device->linear(run->stream, &input);
 
     tn_list groups = store ? TN_LIST_SELF_GROUPS : TN_LIST_CROSS_GROUPS;
-    run->device->attention(run->stream,
-                           &(tn_attention){.queries = run->queries,
-                                           .groups = run->lists[groups],
-                                           .group_count = run->shape.counts[groups],
-                                           .most_keys = run->shape.most_keys,
-                                           .slots = {run->lists[TN_LIST_KEYS], offset, run->half},
-                                           .heads = stack->heads,
-                                           .head_size = stack->head_size,
-                                           .scale = stack->query_scale,
-                                           .bias = store ? run->weights->attention_bias : NULL,
-                                           .bias_span = stack->max_positions,
-                                           .output = run->attended});
+    const tn_attention attention = {.queries = run->queries,
+                                    .groups = run->lists[groups],
+                                    .group_count = run->shape.counts[groups],
+                                    .most_keys = run->shape.most_keys,
+                                    .slots = {run->lists[TN_LIST_KEYS], offset, run->half},
+                                    .heads = stack->heads,
+                                    .head_size = stack->head_size,
+                                    .scale = stack->query_scale,
+                                    .bias = store ? run->weights->attention_bias : NULL,
+                                    .bias_span = stack->max_positions,
+                                    .output = run->attended};
+    run->device->attention(run->stream, &attention);
+    if (alignment) run->device->align(run->stream, &(tn_align){attention, alignment});
     block_output(run, weights->norm, weights->output, run->attended);
+}
+
+static void recurrent_block(const forward *run, const tn_recurrence_weights *weights,
+                            size_t offset) {
+    tn_linear input = block_input(run, weights->norm, weights->input, run->hidden);
+    run->device->linear(run->stream, &input);
+    run->device->recur(run->stream,
+                       &(tn_recur){.input = run->hidden,
+                                   .groups = run->lists[TN_LIST_SELF_GROUPS],
+                                   .group_count = run->shape.counts[TN_LIST_SELF_GROUPS],
+                                   .slots = {run->lists[TN_LIST_KEYS], offset, false},
+                                   .width = run->width,
+                                   .output = run->state});
+    if (!run->stack->pre_norm) normalize_state(run, weights->norm);
 }
 
 static void feed_forward_block(const forward *run, const tn_layer_weights *layer) {
@@ -188,7 +209,7 @@ tenure_status tn_transformer_encode(tn_transformer *transformer, tn_pass *pass,
     begin_pass(transformer, pass, &run);
     embed(&run);
     for (size_t i = 0; i < run.stack->layers; i++) {
-        attention_block(&run, &run.weights->layers[i].self, run.lists[TN_LIST_KEYS], 0);
+        attention_block(&run, &run.weights->layers[i].self, run.lists[TN_LIST_KEYS], 0, NULL);
         feed_forward_block(&run, &run.weights->layers[i]);
     }
     run.device->linear(run.stream, &(tn_linear){.input = run.state,
@@ -203,14 +224,19 @@ static void *place_in(uint8_t *block, size_t offset) {
     return block + offset;
 }
 
-static void decoder_step(const tenure_model *model, const forward *run, size_t k, uint8_t *results,
-                         const tn_result_shape *at) {
+static void decoder_step(const tenure_model *model, const forward *run, const tn_pass *pass,
+                         uint8_t *results, const tn_result_shape *at) {
     embed(run);
     for (size_t i = 0; i < run->stack->layers; i++) {
         const tn_layer_weights *layer = &run->weights->layers[i];
         size_t offset = i * layer_bytes(model, run->stack);
-        attention_block(run, &layer->self, run->lists[TN_LIST_SLOTS], offset);
-        attention_block(run, &layer->cross, NULL, offset);
+        if (run->stack->recurrent)
+            recurrent_block(run, &layer->recurrence, i * cell_bytes(model));
+        else
+            attention_block(run, &layer->self, run->lists[TN_LIST_SLOTS], offset, NULL);
+        bool aligns = pass->aligns && i + 1 == run->stack->layers;
+        attention_block(run, &layer->cross, NULL, offset,
+                        aligns ? place_in(results, at->alignment) : NULL);
         feed_forward_block(run, layer);
     }
     run->device->predict(run->stream,
@@ -218,12 +244,15 @@ static void decoder_step(const tenure_model *model, const forward *run, size_t k
                                        .norm = run->weights->final_norm,
                                        .input_scale = model->packed.spec.output_scale,
                                        .weights = model->weights.output,
-                                       .table = model->weights.finer_output,
+                                       .table = model->weights.output_table,
                                        .vocabulary = run->stack->vocabulary,
                                        .plan = run->lists[TN_LIST_PREDICTIONS],
                                        .rows = run->shape.counts[TN_LIST_PREDICTIONS],
                                        .marks = run->lists[TN_LIST_MARKS],
-                                       .k = k,
+                                       .shortlists = model->packed.spec.has_shortlist
+                                                         ? run->lists[TN_LIST_SHORTLISTS]
+                                                         : NULL,
+                                       .k = pass->k,
                                        .candidates = place_in(results, 0),
                                        .mark_scores = place_in(results, at->mark_scores),
                                        .normalizers = place_in(results, at->normalizers),
@@ -258,13 +287,13 @@ tenure_status tn_transformer_decode(tn_transformer *transformer, const tn_pass *
     TN_TRY(tn_staging_reserve(run.stream, results, at.end, error));
 
     begin_pass(transformer, pass, &run);
-    decoder_step(model, &run, pass->k, results->device, &at);
+    decoder_step(model, &run, pass, results->device, &at);
     for (size_t step = 1; step < pass->steps; step++) {
         /* Issued one by one, the steps are all the same graph, however many there are. */
         TN_TRY(run.device->flush(run.stream, error));
         run.device->begin(run.stream);
         choose(model, &run, pass->k, results->device, &at);
-        decoder_step(model, &run, pass->k, results->device, &at);
+        decoder_step(model, &run, pass, results->device, &at);
     }
     tn_mirror_download(run.stream, results, 0, at.end);
     *out_predictions =
@@ -273,6 +302,8 @@ tenure_status tn_transformer_decode(tn_transformer *transformer, const tn_pass *
                          .normalizers = place_in(results->host, at.normalizers),
                          .logits = place_in(results->host, at.logits),
                          .logits_stride = model->weights.output.outputs,
+                         .alignment = place_in(results->host, at.alignment),
+                         .alignment_stride = run.shape.most_keys,
                          .earlier_candidates = place_in(results->host, at.earlier_candidates),
                          .choices = place_in(results->host, at.choices),
                          .rows = run.rows};

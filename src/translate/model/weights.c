@@ -70,6 +70,16 @@ static tn_attention_weights place_attention(walk *state, const tn_stack_spec *st
     return weights;
 }
 
+static tn_recurrence_weights place_recurrence(walk *state, tn_weight_type type,
+                                              const tn_recurrence_tensors *tensors) {
+    size_t width = state->format.spec->width;
+    tn_recurrence_weights weights = {.norm = place_norm(state, &tensors->norm)};
+    weights.input = begin_matrix(state, type, 2 * tn_round_up(width, TN_PANEL), width);
+    add_rows(state, &tensors->candidate, 0, width, TN_PANEL);
+    add_rows(state, &tensors->gate, 0, width, TN_PANEL);
+    return weights;
+}
+
 static tn_matrix place_gated(walk *state, tn_weight_type type, const tn_layer_tensors *tensors,
                              size_t outputs) {
     enum { HALF = TN_PANEL / 2 };
@@ -92,7 +102,11 @@ static tn_layer_weights place_layer(walk *state, const tn_stack_spec *stack, boo
     const tn_recipe *recipe = state->format.recipe;
     size_t width = state->format.spec->width;
     tn_weight_type type = is_encoder ? recipe->encoder : recipe->attention;
-    tn_layer_weights layer = {.self = place_attention(state, stack, type, &tensors->self, true)};
+    tn_layer_weights layer = {0};
+    if (stack->recurrent)
+        layer.recurrence = place_recurrence(state, type, &tensors->recurrence);
+    else
+        layer.self = place_attention(state, stack, type, &tensors->self, true);
     if (!is_encoder) layer.cross = place_attention(state, stack, type, &tensors->cross, false);
 
     type = is_encoder ? recipe->encoder : recipe->feed_forward;
@@ -136,9 +150,9 @@ static void place_output(walk *state, const tn_linear_tensors *tensors, tn_weigh
         column_scales = take(state, width * sizeof(float));
     }
     weights->output = place_linear(state, type, tensors, outputs, width);
-    if (type == TN_WEIGHTS_INT4)
-        weights->finer_output = place_linear(state, TN_WEIGHTS_INT8_TABLE, tensors, outputs, width);
-    weights->output.column_scales = weights->finer_output.column_scales = column_scales;
+    if (type == TN_WEIGHTS_INT4 || (tn_is_quantized(type) && state->format.spec->has_shortlist))
+        weights->output_table = place_linear(state, TN_WEIGHTS_INT8_TABLE, tensors, outputs, width);
+    weights->output.column_scales = weights->output_table.column_scales = column_scales;
     if (state->packer) tn_packer_end_balancing(state->packer);
 }
 
@@ -155,7 +169,7 @@ static void place_model(walk *state, const tn_blueprint *blueprint, tn_weights *
     place_stack(state, decoder, false, &blueprint->decoder, &weights->decoder);
     place_output(state, &blueprint->output, weights);
 
-    tn_matrix finest = weights->finer_output.outputs ? weights->finer_output : weights->output;
+    tn_matrix finest = weights->output_table.outputs ? weights->output_table : weights->output;
     weights->decoder.embeddings =
         spec->tied_output ? finest
                           : place_embeddings(state, decoder, blueprint->decoder.embeddings);

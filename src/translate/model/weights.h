@@ -7,7 +7,7 @@
 #include "translate/families/blueprint.h"
 
 /* Changes with the block's order or meaning, which makes packed caches stale. */
-enum { TN_WEIGHTS_VERSION = 3 };
+enum { TN_WEIGHTS_VERSION = 4 };
 
 static inline bool tn_is_quantized(tn_weight_type type) {
     return type != TN_WEIGHTS_F32 && type != TN_WEIGHTS_F16;
@@ -28,7 +28,13 @@ typedef struct {
 } tn_attention_weights;
 
 typedef struct {
+    tn_norm norm;
+    tn_matrix input; /* see tn_recur */
+} tn_recurrence_weights;
+
+typedef struct {
     tn_attention_weights self, cross;
+    tn_recurrence_weights recurrence; /* in place of `self`, if the stack is recurrent */
     tn_norm feed_forward_norm;
     tn_matrix up, down;
 } tn_layer_weights;
@@ -46,7 +52,8 @@ typedef struct {
     /* Every decoder layer's cross-attention keys and values, as they lie in a slot. */
     tn_matrix memory;
     tn_matrix output;
-    tn_matrix finer_output; /* where `output` has four bits; see tn_predict */
+    tn_matrix
+        output_table; /* where single rows of a quantised `output` are needed; see tn_predict */
 } tn_weights;
 
 typedef struct {

@@ -6,8 +6,9 @@
 static bool needs_the_host(const tn_search *search) {
     const tenure_search *options = &search->settings->options;
     /* The first step has rows for the forced tokens, and only one hypothesis. */
-    return search->steps == 0 || options->sample || options->no_repeat_ngram > 0 ||
-           options->repetition_penalty != 1 || tn_is_last_step(search);
+    return search->steps == 0 || search->sentence.aligns || options->sample ||
+           options->no_repeat_ngram > 0 || options->repetition_penalty != 1 ||
+           tn_is_last_step(search);
 }
 
 uint32_t tn_search_steps_allowed(const tn_search *search) {

@@ -36,7 +36,8 @@ tenure_status tn_history_extend(tn_history *history, uint32_t *tip, uint32_t tok
     uint32_t taken = history->first_free;
     tn_node *node = tn_history_node(history, taken);
     history->first_free = node->parent;
-    *node = (tn_node){node->slot, *tip, 1, token, score};
+    *node = (tn_node){
+        .slot = node->slot, .parent = *tip, .references = 1, .token = token, .score = score};
     *tip = taken;
     return TENURE_OK;
 }
@@ -44,7 +45,11 @@ tenure_status tn_history_extend(tn_history *history, uint32_t *tip, uint32_t tok
 void tn_history_attach(tn_history *history, uint32_t *tip, uint32_t root, uint32_t token,
                        float score) {
     tn_node *node = tn_history_node(history, root);
-    *node = (tn_node){node->slot, *tip, node->references + 1, token, score};
+    *node = (tn_node){.slot = node->slot,
+                      .parent = *tip,
+                      .references = node->references + 1,
+                      .token = token,
+                      .score = score};
     *tip = root;
 }
 

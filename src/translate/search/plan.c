@@ -49,7 +49,8 @@ static tenure_status add_prediction(tn_pass *pass, tn_prediction_row row, tenure
 }
 
 static tenure_status predict_next(const tn_search *search, tn_search_space *space,
-                                  tn_hypothesis *hypothesis, tenure_error *error) {
+                                  tn_hypothesis *hypothesis, uint32_t first_listed,
+                                  tenure_error *error) {
     const tenure_search *options = &search->settings->options;
     tn_pass *pass = &space->pass;
     bool needs_logits = options->sample || tn_renormalizes_after_penalty(search);
@@ -59,6 +60,8 @@ static tenure_status predict_next(const tn_search *search, tn_search_space *spac
         .logits_row = needs_logits ? (uint32_t)pass->logits_rows++ : TN_NO_LOGITS,
         .penalty = options->repetition_penalty,
         .k = options->beam > 1 ? 2 * options->beam : 1,
+        .first_listed = first_listed,
+        .listed = search->sentence.shortlist_count,
     };
     pass->k = tn_max(pass->k, row.k);
     TN_TRY(tn_mark_constraints(search, hypothesis, space, &hypothesis->penalized, error));
@@ -90,7 +93,12 @@ static tenure_status predict_given(const tn_search *search, tn_pass *pass, uint3
 tenure_status tn_search_plan_step(tn_search *search, tn_search_space *space, tenure_error *error) {
     const tn_sentence *sentence = &search->sentence;
     tn_pass *pass = &space->pass;
-    uint32_t first_row = next_row(pass);
+    uint32_t first_row = search->first_row = next_row(pass);
+    uint32_t first_listed = TN_PASS_COUNT(pass, TN_LIST_SHORTLISTS, uint32_t);
+    if (sentence->shortlist_count > 0)
+        TN_TRY(tn_buffer_append(&pass->lists[TN_LIST_SHORTLISTS], sentence->shortlist,
+                                sentence->shortlist_count * sizeof(uint32_t), error));
+    pass->aligns |= sentence->aligns;
     search->first_prediction = TN_PASS_COUNT(pass, TN_LIST_PREDICTIONS, tn_prediction_row);
     for (size_t i = 0; i < search->live_count; i++) {
         /* The start token, the tag and the prefix all go in with the first step. */
@@ -99,7 +107,7 @@ tenure_status tn_search_plan_step(tn_search *search, tn_search_space *space, ten
         TN_TRY(feed(search, space, hypothesis, is_first ? sentence->forced : &hypothesis->token,
                     is_first ? sentence->forced_count : 1, error));
         TN_TRY(sentence->scoring ? predict_given(search, pass, first_row, error)
-                                 : predict_next(search, space, hypothesis, error));
+                                 : predict_next(search, space, hypothesis, first_listed, error));
         if (pass->steps > 1) TN_TRY(tn_plan_ahead(search, i, space, error));
     }
     tn_attention_group group = {first_row, next_row(pass) - first_row,

@@ -139,7 +139,39 @@ static tenure_status advance_separately(tn_search *search, tn_search_space *spac
     return TENURE_OK;
 }
 
+static tn_links heaviest_links(const float *weights, size_t count) {
+    tn_links links = {{0}, {0}};
+    for (size_t position = 0; position < count; position++) {
+        size_t place = TN_LINKS - 1;
+        if (!(weights[position] > links.weights[place])) continue;
+        for (; place > 0 && weights[position] > links.weights[place - 1]; place--) {
+            links.positions[place] = links.positions[place - 1];
+            links.weights[place] = links.weights[place - 1];
+        }
+        links.positions[place] = (uint16_t)position;
+        links.weights[place] = weights[position];
+    }
+    return links;
+}
+
+/* Each live hypothesis has just been fed one token, or at first all the forced ones. */
+static void keep_links(const tn_search *search, tn_search_space *space) {
+    const tn_predictions *predictions = &space->predictions;
+    size_t fed = search->steps == 0 ? search->sentence.forced_count : 1;
+    for (size_t i = 0; i < search->live_count; i++) {
+        uint32_t index = search->live[i].node;
+        for (size_t row = search->first_row + (i + 1) * fed; row-- > search->first_row + i * fed;) {
+            tn_node *node = tn_history_node(&space->history, index);
+            node->next_links =
+                heaviest_links(predictions->alignment + row * predictions->alignment_stride,
+                               search->sentence.source_count);
+            index = node->parent;
+        }
+    }
+}
+
 tenure_status tn_take_step(tn_search *search, tn_search_space *space, tenure_error *error) {
+    if (search->sentence.aligns) keep_links(search, space);
     if (search->sentence.scoring)
         advance_given(search, space);
     else if (search->settings->options.beam > 1)

@@ -61,6 +61,7 @@ typedef struct {
     tn_sentence sentence;
     uint32_t source_node;
     uint32_t first_prediction; /* in the current pass; one follows for each live hypothesis */
+    uint32_t first_row;        /* likewise, among the pass's tokens */
     uint32_t steps;
     uint32_t live_count, finished_count;
     uint32_t ever_finished;
