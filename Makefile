@@ -23,7 +23,7 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_ARGS) $(2)
 compile = cmake --build $(1) --parallel $(JOBS) $(2)
 run_ctest = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all setup demo test test-models lint format sanitize fuzz bench bench-darknet venv clean
+.PHONY: all setup demo test test-models lint format sanitize fuzz bench bench-darknet bench-firefox venv clean
 .PHONY: arm test-arm
 .PHONY: windows test-windows
 .PHONY: install package package-windows abi test-packages test-consumers lint-rust
@@ -167,7 +167,7 @@ gpu-rehearsal: venv
 	@$(PYTHON) $(GPU_CHECK) --build $(BUILD)/gpu --sources $(or $(TENURE_SOURCES),$(SOURCES)) \
 	  --rehearse --seconds 1800
 
-bench: bench-darknet
+bench: bench-darknet bench-firefox
 	$(call compile,$(BUILD),--target kernel_bench)
 	$(PYTHON) bench/run.py --build $(BUILD) $(BENCH_ARGS)
 
@@ -175,6 +175,9 @@ bench-darknet: venv all
 	$(PYTHON) bench/darknet.py --build $(BUILD)
 	-@scripts/install-packages darknet
 	$(PYTHON) bench/darknet_training.py --build $(BUILD)
+
+bench-firefox: venv all
+	$(PYTHON) bench/firefox.py --build $(BUILD) $(FIREFOX_ARGS)
 
 lint: venv lint-rust
 	@scripts/install-packages lint fuzz

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from engine import Engine, Search, Setup
+from engine import Engine, Scorer, Search, Setup
 
 
 def peak_mb() -> float:
@@ -20,6 +20,10 @@ def engine_class(name: str) -> Callable[[Setup], Engine]:
         from tenure_engine import Tenure
 
         return Tenure
+    if name == "bergamot":
+        from bergamot_engine import Bergamot
+
+        return Bergamot
     from ctranslate2_engine import CTranslate2
 
     return CTranslate2
@@ -60,6 +64,7 @@ def main() -> None:
         if "search" in request:
             reply(translate(engine, request["texts"], Search(*request["search"])))
         else:
+            assert isinstance(engine, Scorer)
             reply({"scores": engine.score(**request)})
 
 

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import darknet_graph
 import numpy as np
 from darknet_child import Head, Setup
-from models import DATA, ROOT
+from models import DATA
+from options import parse_arguments
 from PIL import Image
 from process import Child, Json
 from report import rewrite_section, table
@@ -45,24 +46,6 @@ MODELS = (
     Model("yolov4-tiny", "cfg/alexeyab/yolov4-tiny.cfg", None, 2),
     Model("yolo-fastest-1.1", "models/yolo-fastest-1.1.cfg", "models/yolo-fastest-1.1.weights", 3),
 )
-
-
-def parse_arguments(parser: argparse.ArgumentParser, rounds: int) -> argparse.Namespace:
-    """Adds and checks the options that both Darknet benchmarks take."""
-    add = parser.add_argument
-    add("--build", type=Path, default=ROOT / "build", help="the build folder")
-    add("--threads", type=int, default=2, help="the cores that each engine gets (default 2)")
-    add("--rounds", type=int, default=rounds)
-    add("--page", type=Path, default=ROOT / "docs" / "performance.md")
-    add("--no-page", action="store_true", help="print the tables, and leave the page as it is")
-    arguments = parser.parse_args()
-    if not 1 <= arguments.threads <= len(os.sched_getaffinity(0)):
-        parser.error(f"--threads must be from 1 to {len(os.sched_getaffinity(0))} here")
-    if arguments.rounds < 1:
-        parser.error("--rounds must be above zero")
-    if not (arguments.build / "libtenure.so").exists():
-        raise SystemExit(f"{arguments.build / 'libtenure.so'} is absent: build it first")
-    return arguments
 
 
 def data_file(name: str) -> Path:

@@ -15,11 +15,12 @@ import darknet_graph
 import numpy as np
 from darknet_graph import Floats
 from models import ROOT
+from options import parse_arguments
 from PIL import Image
 from report import rewrite_section, table
 from run import cpu_name
 
-from darknet import data_file, parse_arguments
+from darknet import data_file
 
 TARGET = 5
 SIDE = 416

@@ -1,13 +1,13 @@
 """What the benchmark asks of an engine. This is loaded in the measured process, so it is small."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 
 class Setup(NamedTuple):
-    engine: str  # "tenure" or "ctranslate2"
+    engine: str  # "tenure", "ctranslate2" or "bergamot"
     folder: str  # the checkpoint, with its tokenizer
     family: str
-    binary: str  # Tenure's shared library, or the folder converted for CTranslate2
+    binary: str  # Tenure's library, the folder converted for CTranslate2, or Bergamot's module's
     threads: int  # of each replica
     replicas: int = 1  # CTranslate2 only
     precision: str = "int8"  # CTranslate2 only
@@ -16,13 +16,15 @@ class Setup(NamedTuple):
 
 
 class Search(NamedTuple):
-    """From English, ending a beam by CTranslate2's rule."""
+    """A beam ends by CTranslate2's rule. Without a beam, the engine has all its usual settings and
+    text handling, and `batch` only says whether it is given one text at a time."""
 
     target: str
-    beam: int
-    batch: int
-    min_length: int
-    max_length: int
+    beam: int = 0
+    batch: int = 0
+    min_length: int = 0
+    max_length: int = 0
+    source: str = "en"
 
 
 class Engine(Protocol):
@@ -32,6 +34,9 @@ class Engine(Protocol):
         """The translations, and how many tokens were generated, end tokens included."""
         ...
 
+
+@runtime_checkable
+class Scorer(Protocol):
     def score(self, texts: list[str], translations: list[str], target: str) -> list[list[float]]:
         """Each token's log-probability, from the first that is not a language tag."""
         ...

@@ -31,11 +31,15 @@ class Model:
     family: str  # "nllb", "m2m100", "marian" or "t5"
 
 
+def read_lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8-sig").rstrip("\n").split("\n")
+
+
 def ntrex(language: str) -> list[str]:
     path = DATA / "ntrex" / f"{language}.txt"
     if not path.exists():
         raise SystemExit(f"{path} is absent: set TENURE_TEST_DATA to the test data's folder")
-    return path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    return read_lines(path)
 
 
 def locate(name: str, download: bool) -> Path | None:

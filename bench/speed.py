@@ -1,17 +1,17 @@
 """The sections that measure time and memory."""
 
 import contextlib
+import functools
 import json
 import math
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import workloads
 from contenders import Bench, progress
-from process import Contender, Json, Process
+from process import Contender, Json, Process, take_turns, timed
 from workloads import BATCHED, BATCHED_BEAM, SINGLE, WORKLOADS, Workload
 
 # The program sorts this many lines at a time, so a shorter file never makes its longest batch.
@@ -21,17 +21,14 @@ CHUNK_LINES = 256
 def alternate(
     bench: Bench, workload: Workload, contenders: dict[str, Contender], share: float = 1
 ) -> Json:
-    """Each round times every contender once, starting from another one each time."""
     texts = workload.texts(bench.model, bench.scale * share)
-    runs: dict[str, list[Json]] = {name: [] for name in contenders}
+    search = workload.search(bench.model)
     with contextlib.ExitStack() as stack:
         processes = [(name, stack.enter_context(Process(c))) for name, c in contenders.items()]
         for _, process in processes:
             bench.warm(process, workload)
-        for _ in range(bench.rounds):
-            for name, process in processes:
-                runs[name].append(process.translate(texts, workload.search(bench.model)))
-            processes.append(processes.pop(0))
+        turns = {name: functools.partial(p.translate, texts, search) for name, p in processes}
+        runs = take_turns(bench.rounds, turns)
     found: Json = {}
     for name, process in processes:
         rates = [run["tokens"] / run["seconds"] for run in runs[name]]
@@ -127,7 +124,6 @@ def streaming(bench: Bench) -> Json:
     """A file through the program, and the same file ten times over."""
     lines = workloads.sentences(bench.model)[: math.ceil(CHUNK_LINES * bench.scale)]
     search = BATCHED.search(bench.model)
-    timer = [sys.executable, Path(__file__).with_name("timed.py")]
     command = [bench.build / "tenure", "translate", "-m", bench.model.folder, "--lines"]
     command += ["-f", "en", "-t", search.target, "--beam", "1", "--threads", bench.threads]
     command += ["--min-length", search.min_length, "--max-length", search.max_length]
@@ -136,8 +132,7 @@ def streaming(bench: Bench) -> Json:
 
         def run(text: list[str]) -> Json:
             path.write_text("".join(line + "\n" for line in text), encoding="utf-8")
-            output = subprocess.check_output([str(a) for a in (*timer, *command, "-i", path)])
-            return {"lines": len(text), **json.loads(output)}
+            return {"lines": len(text), **timed([*command, "-i", path])}
 
         run(lines[:1])
         # On both sides of the long run, so that a drift in the machine's speed falls on both.

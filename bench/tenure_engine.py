@@ -53,16 +53,17 @@ class Tenure:
         return f"{self.library.tenure_version().decode()}, {info.kernels.decode()} kernels"
 
     def run(
-        self, texts: list[str], target: str, batch: int, **more: object
+        self, texts: list[str], search: Search, kind: str, /, **more: object
     ) -> Iterator[abi.Translation]:
+        batch = search.batch if search.beam else 0
         if batch not in self.workers:
             options = abi.WorkerOptions(batch=batch)
             self.workers[batch] = self.create("worker_create", self.model, byref(options))
         request = abi.Request(
             texts=strings(texts),
             count=len(texts),
-            input=abi.ENUMS["input"]["segment"],
-            **{"from": b"en", "to": target.encode()},
+            input=abi.ENUMS["input"][kind],
+            **{"from": search.source.encode(), "to": search.target.encode()},
             **more,
         )
         job = self.create("worker_run", self.workers[batch], byref(request))
@@ -70,19 +71,23 @@ class Tenure:
             yield self.library.tenure_job_translation(job, index, 0).contents
         self.library.tenure_job_destroy(byref(job))
 
-    def translate(self, texts: list[str], search: Search) -> tuple[list[str], int]:
+    def search_options(self, search: Search) -> abi.Search:
         options = abi.Search()
         self.call("search_defaults", self.model, byref(options))
         options.beam, options.stop_rule = search.beam, abi.ENUMS["stop"]["ctranslate2"]
         options.min_length, options.max_length = search.min_length, search.max_length
         options.length_penalty, options.repetition_penalty, options.no_repeat_ngram = 1, 1, 0
+        return options
+
+    def translate(self, texts: list[str], search: Search) -> tuple[list[str], int]:
+        options = ctypes.pointer(self.search_options(search)) if search.beam else None
         translations, tokens = [], 0
-        for result in self.run(texts, search.target, search.batch, search=ctypes.pointer(options)):
+        for result in self.run(texts, search, "segment" if search.beam else "text", search=options):
             translations.append(ctypes.string_at(result.text, result.length).decode())
             tokens += result.token_count
         return translations, tokens
 
     def score(self, texts: list[str], translations: list[str], target: str) -> list[list[float]]:
         first = int(starts_with_tag(self.setup.family))
-        results = self.run(texts, target, 32, targets=strings(translations))
+        results = self.run(texts, Search(target), "segment", targets=strings(translations))
         return [result.token_scores[first : result.token_count] for result in results]
