@@ -69,6 +69,8 @@ static const option table[OPTION_COUNT] = {
         "never repeat N tokens in a row; 0 is off", RANGE(0, INT32_MAX)},
     [OPTION_SUPPRESS] = {"suppress", LIST, "PIECE",
         "never generate this piece; may be repeated", NO_LETTER},
+    [OPTION_NO_SHORTLIST] = {"no-shortlist", FLAG, "",
+        "choose among all tokens, not the model's shortlist", NO_LETTER},
     [OPTION_SAMPLE] = {"sample", FLAG, "", "draw each token at random", NO_LETTER},
     [OPTION_TOP_K] = {"top-k", WHOLE, "N",
         "draw from the N likeliest; 0 is all", RANGE(0, INT32_MAX)},

@@ -82,6 +82,7 @@ void search_apply_options(tenure_search *search, const option_value *options) {
     search->seed = options[OPTION_SEED].whole;
     search->suppressed = options[OPTION_SUPPRESS].list;
     search->suppressed_count = options[OPTION_SUPPRESS].list_count;
+    search->no_shortlist = options[OPTION_NO_SHORTLIST].given;
 
     /* The checkpoint's defaults give way to what the options imply. */
     if (options[OPTION_BEAM].given)
@@ -366,7 +367,8 @@ const command translate_command = {
                {"Search (the defaults are the model's; see tenure inspect)",
                 {OPTION_BEAM, OPTION_N_BEST, OPTION_MIN_LENGTH, OPTION_MAX_LENGTH,
                  OPTION_LENGTH_PENALTY, OPTION_STOP_RULE, OPTION_PATIENCE,
-                 OPTION_REPETITION_PENALTY, OPTION_NO_REPEAT_NGRAM, OPTION_SUPPRESS}},
+                 OPTION_REPETITION_PENALTY, OPTION_NO_REPEAT_NGRAM, OPTION_SUPPRESS,
+                 OPTION_NO_SHORTLIST}},
                {"Sampling (each implies --sample)",
                 {OPTION_SAMPLE, OPTION_TOP_K, OPTION_TOP_P, OPTION_TEMPERATURE, OPTION_SEED}},
                {"Speed and memory",

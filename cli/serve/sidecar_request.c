@@ -32,6 +32,7 @@ static const struct {
     {"length_penalty", REAL, OPTION_LENGTH_PENALTY},
     {"repetition_penalty", REAL, OPTION_REPETITION_PENALTY},
     {"no_repeat_ngram", WHOLE, OPTION_NO_REPEAT_NGRAM},
+    {"no_shortlist", BOOLEAN, OPTION_NO_SHORTLIST},
     {"sample", BOOLEAN, OPTION_SAMPLE},
     {"top_k", WHOLE, OPTION_TOP_K},
     {"top_p", REAL, OPTION_TOP_P},

@@ -57,6 +57,8 @@ typedef struct tenure_model_info {
     uint32_t vocabulary;
     uint32_t max_source_tokens;
     uint32_t max_target_tokens;
+    uint32_t aligns_words;  /* it says which word each word came from, as Firefox's models do */
+    uint32_t has_shortlist; /* a lexical one, which tenure_search can turn off */
 } tenure_model_info;
 
 /* Lent to the visitor, strings included, so it may gain fields. Requests accept either code. */

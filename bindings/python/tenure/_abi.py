@@ -110,7 +110,7 @@ class ModelInfo(Sized):
         *fields(c_uint64, "parameters weights_bytes"),
         ("precision", c_int),
         *fields(c_uint32, "width heads encoder_layers decoder_layers vocabulary"),
-        *fields(c_uint32, "max_source_tokens max_target_tokens"),
+        *fields(c_uint32, "max_source_tokens max_target_tokens aligns_words has_shortlist"),
     ]
 
 
@@ -132,6 +132,7 @@ class Search(Sized):
         ("seed", c_uint64),
         ("suppressed", POINTER(c_char_p)),
         ("suppressed_count", c_size_t),
+        *fields(c_uint32, "no_shortlist reserved2"),
     ]
 
 

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     temperature: float
     seed: int
     suppressed: Sequence[str]
+    no_shortlist: bool
     input: Literal["text", "segment", "pieces"]
     glossary: Mapping[str, str | None]
     """Terms and their translations; None leaves a term alone."""

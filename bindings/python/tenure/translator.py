@@ -47,6 +47,8 @@ class ModelInfo:
     device: str
     kernels: str
     threads: int
+    aligns_words: bool
+    has_shortlist: bool
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,8 @@ class Translator(Closing):
                 device=self._runtime.device,
                 kernels=runtime.kernels.decode(),
                 threads=runtime.threads,
+                aligns_words=bool(model.aligns_words),
+                has_shortlist=bool(model.has_shortlist),
             )
 
     def languages(self) -> list[Language]:

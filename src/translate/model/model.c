@@ -53,6 +53,8 @@ tenure_status tenure_model_describe(const tenure_model *model, tenure_model_info
         .vocabulary = spec->decoder.vocabulary,
         .max_source_tokens = spec->encoder.max_positions,
         .max_target_tokens = spec->decoder.max_positions,
+        .aligns_words = spec->decoder.aligns,
+        .has_shortlist = spec->has_shortlist,
     };
     return tn_export_struct(info, &ours, sizeof ours, "tenure_model_info", error);
 }

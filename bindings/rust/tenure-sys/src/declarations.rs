@@ -270,6 +270,8 @@ pub struct tenure_model_info {
     pub vocabulary: u32,
     pub max_source_tokens: u32,
     pub max_target_tokens: u32,
+    pub aligns_words: u32,
+    pub has_shortlist: u32,
 }
 sized_default!(tenure_model_info);
 
@@ -582,6 +584,8 @@ pub struct tenure_search {
     pub seed: u64,
     pub suppressed: *const *const c_char,
     pub suppressed_count: usize,
+    pub no_shortlist: u32,
+    pub reserved2: u32,
 }
 sized_default!(tenure_search);
 

@@ -51,6 +51,10 @@ pub struct ModelInfo {
     pub max_source_tokens: u32,
     /// The longest translation that it gives.
     pub max_target_tokens: u32,
+    /// It says which word each word came from, as Firefox's models do.
+    pub aligns_words: bool,
+    /// It has a lexical shortlist, which [`Search::no_shortlist`] turns off.
+    pub has_shortlist: bool,
 }
 
 /// From [`Model::languages`]. Requests accept either code.
@@ -176,6 +180,8 @@ impl Model {
             weights_bytes: raw.weights_bytes,
             max_source_tokens: raw.max_source_tokens,
             max_target_tokens: raw.max_target_tokens,
+            aligns_words: raw.aligns_words != 0,
+            has_shortlist: raw.has_shortlist != 0,
         })
     }
 }

@@ -55,6 +55,8 @@ pub struct Search {
     pub seed: u64,
     /// Pieces of the target vocabulary that are never generated.
     pub suppressed: Vec<String>,
+    /// Choose among all tokens, even if the model has a lexical shortlist. Slower.
+    pub no_shortlist: bool,
 }
 
 impl Search {
@@ -82,6 +84,7 @@ impl Search {
             temperature: raw.temperature,
             seed: raw.seed,
             suppressed: unsafe { copy_strings(raw.suppressed, raw.suppressed_count) },
+            no_shortlist: raw.no_shortlist != 0,
         }
     }
 
@@ -103,6 +106,7 @@ impl Search {
             seed: self.seed,
             suppressed: strings.list(self.suppressed.iter().map(String::as_str))?,
             suppressed_count: self.suppressed.len(),
+            no_shortlist: self.no_shortlist.into(),
             ..Default::default()
         })
     }
