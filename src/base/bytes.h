@@ -42,6 +42,11 @@ static inline bool tn_bytes_start_with(tn_bytes bytes, const char *prefix) {
     return bytes.size >= size && tn_bytes_is((tn_bytes){bytes.data, size}, prefix);
 }
 
+static inline bool tn_bytes_end_with(tn_bytes text, const char *suffix) {
+    size_t size = strlen(suffix);
+    return text.size >= size && tn_bytes_is(tn_after(text, text.size - size), suffix);
+}
+
 /* Not cryptographic. Stored in the packed cache, so changing it needs a new layout version. */
 uint64_t tn_hash(tn_bytes bytes, uint64_t seed);
 

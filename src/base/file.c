@@ -29,6 +29,21 @@ tenure_status tn_fail_os(tenure_error *error, int code, const char *action, cons
     return status;
 }
 
+tn_bytes tn_file_peek(const char *path, uint8_t *start, size_t size) {
+    tn_bytes bytes = {start, 0};
+    tn_os_file file;
+    tn_os_file_info info;
+    if (tn_os_open(path, &file, &info) != 0) return bytes;
+    if (info.is_regular) tn_os_read_at(file, 0, start, size, &bytes.size);
+    tn_os_close(file);
+    return bytes;
+}
+
+void tn_folder_of(const char *path, char folder[TN_PATH_MAX]) {
+    int size = (int)(tn_file_name_of(path) - path);
+    snprintf(folder, TN_PATH_MAX, "%.*s", size ? size : 1, size ? path : ".");
+}
+
 bool tn_path_exists(const char *path) {
     tn_os_file_info info;
     return tn_os_stat(path, &info) == 0;

@@ -35,6 +35,11 @@ tenure_status tn_draft_create(tn_scope *scope, const char *path, tn_draft **out_
 tenure_status tn_draft_write(tn_draft *draft, const void *data, size_t size, tenure_error *error);
 tenure_status tn_draft_publish(tn_draft *draft, tenure_error *error);
 
+/* The first `size` bytes of a regular file, or as many as can be read. */
+tn_bytes tn_file_peek(const char *path, uint8_t *start, size_t size);
+
+/* The folder that holds `path`. */
+void tn_folder_of(const char *path, char folder[TN_PATH_MAX]);
 bool tn_path_exists(const char *path);
 tenure_status tn_path_join(char path[TN_PATH_MAX], const char *folder, const char *name,
                            tenure_error *error);

@@ -73,8 +73,12 @@ static tn_bytes text_of(const struct tn_json_document *document, const jsmntok_t
 }
 
 /* strtod follows the locale's decimal point, so it is given digits and an exponent only. */
-static bool parse_number(tn_bytes word, double *number) {
-    const char *at = (const char *)word.data, *digits = "0123456789";
+bool tn_parse_number(tn_bytes word, double *number) {
+    char at[112], plain[sizeof at + 16];
+    if (word.size >= sizeof at) return false;
+    memcpy(at, word.data, word.size);
+    at[word.size] = '\0';
+    const char *digits = "0123456789";
     size_t sign = *at == '-', whole = strspn(at + sign, digits), fraction = 0;
     const char *rest = at + sign + whole;
     if (whole == 0) {
@@ -94,8 +98,7 @@ static bool parse_number(tn_bytes word, double *number) {
         exponent = strtol(rest + 1, NULL, 10);
         rest = first + length;
     }
-    char plain[128];
-    if (rest != at + word.size || word.size > sizeof plain - 16) return false;
+    if (rest != at + word.size) return false;
     snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(sign + whole), at, (int)fraction,
              at + sign + whole + 1, exponent - (long)fraction);
     *number = strtod(plain, NULL);
@@ -105,7 +108,7 @@ static bool parse_number(tn_bytes word, double *number) {
 static bool is_literal(tn_bytes word) {
     double ignored;
     return tn_bytes_is(word, "true") || tn_bytes_is(word, "false") || tn_bytes_is(word, "null") ||
-           parse_number(word, &ignored);
+           tn_parse_number(word, &ignored);
 }
 
 static bool walk_value(walk *state, int depth);
@@ -189,14 +192,19 @@ static int find_tokens(walk *state) {
     return result;
 }
 
+tenure_status tn_skip_byte_order_mark(tn_bytes *text, tenure_error *error) {
+    if (tn_bytes_start_with(*text, "\xEF\xBB\xBF")) *text = tn_after(*text, 3);
+    if (tn_bytes_start_with(*text, "\xFF\xFE") || tn_bytes_start_with(*text, "\xFE\xFF"))
+        return tn_fail(error, TENURE_ERROR_FORMAT, "it is UTF-16; save it as UTF-8");
+    return TENURE_OK;
+}
+
 tenure_status tn_json_parse(tn_scope *scope, tn_bytes text, tn_json *out_root,
                             tenure_error *error) {
     if (text.size > TN_JSON_MAX_BYTES)
         return tn_fail(error, TENURE_ERROR_FORMAT, "JSON of %zu bytes is past the limit of %d",
                        text.size, TN_JSON_MAX_BYTES);
-    if (tn_bytes_start_with(text, "\xEF\xBB\xBF")) text = (tn_bytes){text.data + 3, text.size - 3};
-    if (tn_bytes_start_with(text, "\xFF\xFE") || tn_bytes_start_with(text, "\xFE\xFF"))
-        return tn_fail(error, TENURE_ERROR_FORMAT, "it is UTF-16; save it as UTF-8");
+    TN_TRY(tn_skip_byte_order_mark(&text, error));
     struct tn_json_document *document;
     TN_NEW(document, scope, "JSON document", 1, error);
     document->text = tn_copy_text(scope, "JSON text", text, error);
@@ -272,7 +280,7 @@ tn_bytes tn_json_digits(tn_json value) {
 
 double tn_json_number(tn_json value, double fallback) {
     if (value.type == TN_JSON_NUMBER)
-        parse_number(text_of(value.document, token_of(value)), &fallback);
+        tn_parse_number(text_of(value.document, token_of(value)), &fallback);
     return fallback;
 }
 

@@ -26,6 +26,11 @@ typedef struct {
 /* Copies `text`, skipping a byte order mark. An error gives the line but not the file's name. */
 tenure_status tn_json_parse(tn_scope *scope, tn_bytes text, tn_json *out_root, tenure_error *error);
 
+/* A number as JSON writes it, whatever the locale. */
+bool tn_parse_number(tn_bytes word, double *number);
+/* Takes UTF-8's mark off a text file, and refuses UTF-16's. */
+tenure_status tn_skip_byte_order_mark(tn_bytes *text, tenure_error *error);
+
 /* Linear in the number of members. The last of several with the same key wins, as in Python. */
 tn_json tn_json_get(tn_json object, const char *key);
 /* Items of an array or members of an object; 0 for anything else. */

@@ -1,5 +1,7 @@
 #include "base/status.h"
 
+#include "base/bytes.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,4 +45,11 @@ void tn_error_prefix(tenure_error *error, const char *format, ...) {
 
 const char *tenure_version(void) {
     return TENURE_VERSION;
+}
+
+void tn_add_to_list(char *list, size_t capacity, const char *name) {
+    size_t used = strlen(list);
+    if (tn_bytes_end_with(tn_bytes_of(list), "...")) return;
+    bool fits = used + strlen(name) + sizeof ", , ..." <= capacity;
+    snprintf(list + used, capacity - used, "%s%s", used ? ", " : "", fits ? name : "...");
 }

@@ -29,6 +29,9 @@ void tn_error_set(tenure_error *error, tenure_status status, const char *format,
 /* Puts "context: " before the message. */
 void tn_error_prefix(tenure_error *error, const char *format, ...) TN_PRINTF(2);
 
+/* Adds a name to a list for a message, which ends in "..." once it is full. */
+void tn_add_to_list(char *list, size_t capacity, const char *name);
+
 /* TN_TRY that says where it happened: TN_TRY_AT(parse(bytes, error), error, "%s", path). */
 #define TN_TRY_AT(expression, error, ...)        \
     do {                                         \

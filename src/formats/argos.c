@@ -31,14 +31,8 @@ static bool folder_has(const char *folder, const char *name) {
 
 bool tn_argos_is_package(const char *path, bool is_folder) {
     if (is_folder) return folder_has(path, TN_ARGOS_METADATA) && folder_has(path, WEIGHTS);
-    tn_os_file file;
-    tn_os_file_info info;
-    if (tn_os_open(path, &file, &info) != 0) return false;
-    char start[4] = {0};
-    size_t size;
-    if (info.is_regular) tn_os_read_at(file, 0, start, sizeof start, &size);
-    tn_os_close(file);
-    return memcmp(start, TN_ZIP_START, sizeof start) == 0;
+    uint8_t start[4];
+    return tn_bytes_is(tn_file_peek(path, start, sizeof start), TN_ZIP_START);
 }
 
 /* Gives NULL if the package has no such file. */
@@ -58,12 +52,12 @@ static tenure_status open_member(const package *from, const char *name, const tn
 
 static tenure_status list_small_files(const package *from, tn_index *files, tenure_error *error) {
     for (size_t i = 0; i < TN_COUNT(small_files); i++) {
-        tn_tensor entry = {.type = TN_STORED_BYTES};
-        TN_TRY(open_member(from, small_files[i], &entry.file, error));
-        if (!entry.file) continue;
-        tn_tensor_set_shape(&entry, &entry.file->info.size, 1);
+        const tn_file *file;
+        TN_TRY(open_member(from, small_files[i], &file, error));
+        if (!file) continue;
         const char *slash = strchr(small_files[i], '/');
-        TN_TRY(tn_index_add(files, tn_bytes_of(slash ? slash + 1 : small_files[i]), entry, error));
+        TN_TRY(tn_index_add(files, tn_bytes_of(slash ? slash + 1 : small_files[i]),
+                            tn_small_file(file), error));
     }
     return tn_index_finish(files, error);
 }

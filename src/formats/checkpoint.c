@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/size.h"
 #include "formats/argos.h"
+#include "formats/marian.h"
 
 typedef struct {
     const char *name;
@@ -31,8 +32,7 @@ struct tn_checkpoint {
     tn_scope *file_bytes;
 };
 
-/* What a failed download leaves under the right name. */
-static tenure_status refuse_stand_ins(tn_bytes bytes, tenure_error *error) {
+tenure_status tn_refuse_stand_ins(tn_bytes bytes, tenure_error *error) {
     char start[64] = {0};
     for (size_t i = 0; i < tn_min(bytes.size, sizeof start - 1); i++) {
         uint8_t byte = bytes.data[i];
@@ -48,13 +48,29 @@ static tenure_status refuse_stand_ins(tn_bytes bytes, tenure_error *error) {
     return TENURE_OK;
 }
 
-static void attach(tn_index *index, size_t first, const tn_file *file, const tn_checkpoint *owner) {
-    for (size_t i = first; i < tn_index_count(index); i++) {
+static void attach(tn_index *index, const tn_file *file, const tn_checkpoint *owner) {
+    for (size_t i = 0; i < tn_index_count(index); i++) {
         tn_tensor *tensor = tn_index_at(index, i);
+        if (tensor->file) continue;
         tensor->file = file;
         tensor->shard = owner->shards;
         tensor->checksums = owner->contents.checksums.sums ? &owner->contents.checksums : NULL;
     }
+}
+
+/* Marian stores float matrices by columns. Through a mapping, their rows cost no system calls. */
+static tenure_status choose_access(tn_checkpoint *checkpoint, const tn_file **file,
+                                   tenure_error *error) {
+    const tn_contents *contents = &checkpoint->contents;
+    if (contents->origin.kind != TN_FROM_MARIAN) return TENURE_OK;
+    tn_bytes bytes = contents->inflated;
+    for (size_t i = 0; !bytes.data && i < tn_index_count(&contents->tensors); i++) {
+        const tn_tensor *tensor = tn_index_at(&contents->tensors, i);
+        if (tensor->transposed && tensor->rows > 1)
+            TN_TRY(tn_file_map(checkpoint->scope, "checkpoint", *file, &bytes, error));
+    }
+    if (!bytes.data) return TENURE_OK;
+    return tn_file_of_bytes(checkpoint->scope, (*file)->path, bytes, file, error);
 }
 
 static tenure_status parse_opened(tn_checkpoint *checkpoint, const tn_file *file, tn_parser *parse,
@@ -65,14 +81,13 @@ static tenure_status parse_opened(tn_checkpoint *checkpoint, const tn_file *file
     TN_TRY(tn_scope_create(checkpoint->scope, "parser", &scratch, error));
     tn_bytes bytes;
     TN_TRY(tn_file_map(scratch, "checkpoint", file, &bytes, error));
-    size_t first = tn_index_count(&checkpoint->contents.tensors);
-    size_t first_file = tn_index_count(&checkpoint->contents.files);
-    TN_TRY_AT(refuse_stand_ins(bytes, error), error, "%s", path);
+    TN_TRY_AT(tn_refuse_stand_ins(bytes, error), error, "%s", path);
     TN_TRY_AT(parse(scratch, bytes, &checkpoint->contents, error), error, "%s", path);
     tn_scope_destroy(&scratch);
 
-    attach(&checkpoint->contents.tensors, first, file, checkpoint);
-    attach(&checkpoint->contents.files, first_file, file, checkpoint);
+    TN_TRY(choose_access(checkpoint, &file, error));
+    attach(&checkpoint->contents.tensors, file, checkpoint);
+    attach(&checkpoint->contents.files, file, checkpoint);
     checkpoint->stored_size += file->info.size;
     checkpoint->shards++;
     return TENURE_OK;
@@ -87,9 +102,9 @@ static tenure_status parse_file(tn_checkpoint *checkpoint, const char *path, tn_
 
 static tenure_status open_small_file(tn_scope *scope, const char *path, tn_tensor *entry,
                                      tenure_error *error) {
-    TN_TRY(tn_file_open(scope, path, &entry->file, error));
-    entry->type = TN_STORED_BYTES;
-    tn_tensor_set_shape(entry, &entry->file->info.size, 1);
+    const tn_file *file;
+    TN_TRY(tn_file_open(scope, path, &file, error));
+    *entry = tn_small_file(file);
     return TENURE_OK;
 }
 
@@ -103,7 +118,7 @@ static tenure_status read_small_file(tn_scope *scope, const tn_tensor *entry, tn
     uint8_t *data = tn_allocate_raw(scope, "small file", size, error);
     if (!data) return TENURE_ERROR_MEMORY;
     TN_TRY(tn_tensor_read_bytes(entry, entry->offset, data, size, error));
-    TN_TRY_AT(refuse_stand_ins((tn_bytes){data, size}, error), error, "%s", path);
+    TN_TRY_AT(tn_refuse_stand_ins((tn_bytes){data, size}, error), error, "%s", path);
     *out_bytes = (tn_bytes){data, size};
     return TENURE_OK;
 }
@@ -175,32 +190,71 @@ static tenure_status open_weights(tn_checkpoint *checkpoint, const char *path, c
     return TENURE_OK;
 }
 
+typedef struct {
+    const char *format;
+    tenure_status (*open)(tn_scope *scope, const char *path, bool is_folder,
+                          const tn_file **out_weights, tn_index *files, tenure_error *error);
+    tn_parser *parse;
+} package_kind;
+
+static const package_kind argos = {"argos", tn_argos_open, tn_parse_ctranslate2};
+static const package_kind marian = {"marian", tn_marian_open, tn_parse_marian};
+
+static tenure_status open_package(tn_checkpoint *checkpoint, const char *path, bool is_folder,
+                                  const package_kind *kind, tenure_error *error) {
+    const tn_file *weights;
+    tn_contents *contents = &checkpoint->contents;
+    TN_TRY(kind->open(checkpoint->scope, path, is_folder, &weights, &contents->files, error));
+    checkpoint->format = kind->format;
+    checkpoint->weights_path = weights->path;
+    TN_TRY(parse_opened(checkpoint, weights, kind->parse, error));
+    TN_TRY_AT(tn_index_finish(&contents->tensors, error), error, "%s", weights->path);
+    return TENURE_OK;
+}
+
+typedef struct {
+    const char *folder;
+    char names[200];
+} inner_models;
+
+static void note_inner_model(void *context, const char *name) {
+    inner_models *found = context;
+    char path[TN_PATH_MAX];
+    if (name[0] != '.' && tn_path_join(path, found->folder, name, NULL) == TENURE_OK &&
+        (tn_marian_is_file(path) || tn_marian_is_folder(path)))
+        tn_add_to_list(found->names, sizeof found->names, name);
+}
+
+/* Archives and collections put each model in a folder of its own. */
+static tenure_status refuse_collection(const char *folder, tenure_error *error) {
+    inner_models found = {.folder = folder};
+    tn_os_list_folder(folder, note_inner_model, &found);
+    if (!found.names[0]) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_NOT_FOUND,
+                   "%s: it is not a model, but holds some (%s); name one of them", folder,
+                   found.names);
+}
+
 static tenure_status open_folder(tn_checkpoint *checkpoint, const char *folder, bool need_weights,
                                  tenure_error *error) {
+    char path[TN_PATH_MAX];
+    const layout *kind = NULL;
+    for (size_t i = 0; !kind && i < TN_COUNT(layouts); i++) {
+        TN_TRY(tn_path_join(path, folder, layouts[i].name, error));
+        if (!is_absent(path)) kind = &layouts[i];
+    }
+    if (kind ? tn_marian_is_file(path) : tn_marian_is_folder(folder))
+        return open_package(checkpoint, folder, true, &marian, error);
     checkpoint->folder = tn_copy_text(checkpoint->scope, "path", tn_bytes_of(folder), error);
     if (!checkpoint->folder) return TENURE_ERROR_MEMORY;
-    for (const layout *kind = layouts; kind < layouts + TN_COUNT(layouts); kind++) {
-        char path[TN_PATH_MAX];
-        TN_TRY(tn_path_join(path, folder, kind->name, error));
-        if (!is_absent(path)) return open_weights(checkpoint, path, kind, error);
-    }
+    if (kind) return open_weights(checkpoint, path, kind, error);
+    TN_TRY(tn_path_join(path, folder, "config.json", error));
+    if (is_absent(path)) TN_TRY(refuse_collection(folder, error));
     if (!need_weights) return TENURE_OK;
     return tn_fail(error, TENURE_ERROR_NOT_FOUND,
                    "%s: no weights: the folder has no model.safetensors, pytorch_model.bin or "
-                   "model.bin",
+                   "model.bin, nor Marian's model.*.bin or .npz",
                    folder);
-}
-
-static tenure_status open_package(tn_checkpoint *checkpoint, const char *path, bool is_folder,
-                                  tenure_error *error) {
-    const tn_file *weights;
-    tn_contents *contents = &checkpoint->contents;
-    TN_TRY(tn_argos_open(checkpoint->scope, path, is_folder, &weights, &contents->files, error));
-    checkpoint->format = "argos";
-    checkpoint->weights_path = weights->path;
-    TN_TRY(parse_opened(checkpoint, weights, tn_parse_ctranslate2, error));
-    TN_TRY_AT(tn_index_finish(&contents->tensors, error), error, "%s", weights->path);
-    return TENURE_OK;
 }
 
 tenure_status tn_checkpoint_open(tn_scope *scope, const char *path, bool need_weights,
@@ -215,8 +269,10 @@ tenure_status tn_checkpoint_open(tn_scope *scope, const char *path, bool need_we
                                   .format = "none",
                                   .contents = tn_contents_in(scope),
                                   .files_read = tn_index_in(scope)};
-    if (tn_argos_is_package(path, info.is_folder))
-        TN_TRY(open_package(checkpoint, path, info.is_folder, error));
+    if (!info.is_folder && tn_marian_is_file(path))
+        TN_TRY(open_package(checkpoint, path, false, &marian, error));
+    else if (tn_argos_is_package(path, info.is_folder))
+        TN_TRY(open_package(checkpoint, path, info.is_folder, &argos, error));
     else if (info.is_folder)
         TN_TRY(open_folder(checkpoint, path, need_weights, error));
     else
@@ -257,6 +313,22 @@ tenure_status tn_checkpoint_file(tn_checkpoint *checkpoint, const char *name, tn
     if (!checkpoint->file_bytes)
         TN_TRY(tn_scope_create(checkpoint->scope, "small files", &checkpoint->file_bytes, error));
     return read_small_file(checkpoint->file_bytes, &entry, out_bytes, error);
+}
+
+const char *tn_checkpoint_path_of(const tn_checkpoint *checkpoint, const char *name) {
+    const tn_tensor *entry = tn_index_find(&checkpoint->files_read, tn_bytes_of(name));
+    return entry ? entry->file->path : NULL;
+}
+
+tenure_status tn_checkpoint_replace_file(tn_checkpoint *checkpoint, const char *name,
+                                         tn_bytes bytes, tenure_error *error) {
+    tn_tensor *entry = tn_index_find(&checkpoint->files_read, tn_bytes_of(name));
+    const tn_file *file;
+    TN_TRY(tn_file_of_bytes(checkpoint->scope, entry->file->path, bytes, &file, error));
+    tn_tensor replacement = tn_small_file(file);
+    memcpy(replacement.name, entry->name, sizeof entry->name);
+    *entry = replacement;
+    return TENURE_OK;
 }
 
 void tn_checkpoint_release_files(tn_checkpoint *checkpoint) {

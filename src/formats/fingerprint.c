@@ -1,7 +1,8 @@
-/* Telling cheaply, and with no allocation, whether a checkpoint has changed. */
+/* Telling cheaply, and with no scope, whether a checkpoint has changed. */
 #include "base/size.h"
 #include "formats/argos.h"
 #include "formats/checkpoint.h"
+#include "formats/marian.h"
 
 /* Every file that a reader, a family or a tokenizer may ask for. */
 static const char *const names[] = {"model.safetensors",
@@ -100,6 +101,27 @@ static uint64_t mix_package(uint64_t state, const char *folder) {
     return mix_file(state, folder, TN_ARGOS_METADATA);
 }
 
+typedef struct {
+    const char *folder;
+    uint64_t sum; /* since a folder is listed in no order */
+} listed_files;
+
+static void add_listed_file(void *context, const char *name) {
+    listed_files *files = context;
+    if (tn_marian_role_of(name) != TN_MARIAN_UNRELATED)
+        files->sum += mix_file(0, files->folder, name);
+}
+
+/* Marian's files have no fixed names, and lie beside the weights if those are what was named. */
+static uint64_t sum_marian_files(const char *path, bool is_folder) {
+    char parent[TN_PATH_MAX];
+    tn_folder_of(path, parent);
+    listed_files files = {.folder = is_folder ? path : parent};
+    if (is_folder || tn_marian_may_be_model(tn_file_name_of(path)))
+        tn_os_list_folder(files.folder, add_listed_file, &files);
+    return files.sum;
+}
+
 tenure_status tn_checkpoint_fingerprint(const char *path, uint64_t *out_fingerprint,
                                         tenure_error *error) {
     tn_os_file_info info;
@@ -111,6 +133,6 @@ tenure_status tn_checkpoint_fingerprint(const char *path, uint64_t *out_fingerpr
     for (size_t i = 0; info.is_folder && i < TN_COUNT(shard_lists); i++)
         state = mix_shards(state, path, shard_lists[i]);
     if (info.is_folder && tn_argos_is_package(path, true)) state = mix_package(state, path);
-    *out_fingerprint = state;
+    *out_fingerprint = state + sum_marian_files(path, info.is_folder);
     return TENURE_OK;
 }

@@ -12,6 +12,12 @@ size_t tn_tensor_set_shape(tn_tensor *tensor, const uint64_t *shape, size_t rank
     return tn_size_multiply(tensor->rows, tensor->columns);
 }
 
+tn_tensor tn_small_file(const tn_file *file) {
+    tn_tensor entry = {.type = TN_STORED_BYTES, .file = file};
+    tn_tensor_set_shape(&entry, &file->info.size, 1);
+    return entry;
+}
+
 static bool is_name(tn_bytes name) {
     return name.size < TN_TENSOR_NAME_MAX && !memchr(name.data, '\0', name.size);
 }

@@ -28,6 +28,9 @@ static inline tn_tensor *tn_index_at(const tn_index *index, size_t position) {
  * of values, which saturates. */
 size_t tn_tensor_set_shape(tn_tensor *tensor, const uint64_t *shape, size_t rank);
 
+/* A whole file, as an entry of TN_STORED_BYTES. */
+tn_tensor tn_small_file(const tn_file *file);
+
 tenure_status tn_index_add(tn_index *index, tn_bytes name, tn_tensor tensor, tenure_error *error);
 void tn_index_sort(tn_index *index);
 /* Sorts, and refuses a name that occurs twice. */

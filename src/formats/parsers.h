@@ -6,7 +6,11 @@
 #include "formats/index.h"
 
 /* Whose names and conventions the tensors follow. Prepared files store these values. */
-typedef enum { TN_FROM_TRANSFORMERS = 1, TN_FROM_CTRANSLATE2 = 2 } tn_origin_kind;
+typedef enum {
+    TN_FROM_TRANSFORMERS = 1,
+    TN_FROM_CTRANSLATE2 = 2,
+    TN_FROM_MARIAN = 3
+} tn_origin_kind;
 
 typedef struct {
     tn_origin_kind kind;
@@ -17,7 +21,8 @@ typedef struct {
 typedef struct {
     tn_index tensors;
     tn_origin origin;
-    tn_index files;         /* prepared files only */
+    tn_index files;         /* those of a package, or that lie among the tensors */
+    tn_bytes inflated;      /* if the offsets are into this, and not into the file */
     tn_checksums checksums; /* prepared files only */
 } tn_contents;
 
@@ -31,6 +36,10 @@ static inline tn_contents tn_contents_in(tn_scope *scope) {
 typedef tenure_status tn_parser(tn_scope *scratch, tn_bytes file, tn_contents *contents,
                                 tenure_error *error);
 
-tn_parser tn_parse_safetensors, tn_parse_pytorch, tn_parse_ctranslate2, tn_parse_prepared;
+tn_parser tn_parse_safetensors, tn_parse_pytorch, tn_parse_ctranslate2, tn_parse_marian,
+    tn_parse_prepared;
+
+/* Names what a failed download leaves in a file's place. */
+tenure_status tn_refuse_stand_ins(tn_bytes bytes, tenure_error *error);
 
 #endif

@@ -48,7 +48,7 @@ static tenure_status add_entry(tn_reader *reader, tn_contents *contents, tenure_
 static tenure_status parse_index(tn_bytes index, tn_contents *contents, tenure_error *error) {
     tn_reader reader = {.bytes = index};
     uint64_t kind = tn_read_uint(&reader, 4);
-    if (kind != TN_FROM_TRANSFORMERS && kind != TN_FROM_CTRANSLATE2)
+    if (kind < TN_FROM_TRANSFORMERS || kind > TN_FROM_MARIAN)
         return tn_fail(error, TENURE_ERROR_FORMAT, "its origin %" PRIu64 " is unknown", kind);
     contents->origin.kind = (tn_origin_kind)kind;
     contents->origin.binary_version = (uint32_t)tn_read_uint(&reader, 4);

@@ -189,8 +189,9 @@ static tenure_status write_file(writer *out, const char *path, tenure_error *err
     out->encoded = tn_allocate_raw(out->scope, "encoded values", STEP * sizeof(float), error);
     if (!out->encoded) return TENURE_ERROR_MEMORY;
 
+    uint64_t version = tn_checkpoint_origin(out->plan->checkpoint).kind == TN_FROM_MARIAN ? 2 : 1;
     uint64_t header[TN_PREPARED_HEADER_SIZE / sizeof(uint64_t)] = {
-        0, TN_PREPARED_VERSION, out->data_size, index.size + blocks * sizeof *out->sums};
+        0, version, out->data_size, index.size + blocks * sizeof *out->sums};
     memcpy(header, TN_PREPARED_MAGIC, sizeof *header);
     TN_TRY(tn_draft_create(out->scope, path, &out->draft, error));
     TN_TRY(tn_draft_write(out->draft, header, sizeof header, error));

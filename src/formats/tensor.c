@@ -228,9 +228,9 @@ tenure_status tn_tensor_read(const tn_tensor *tensor, size_t first, size_t count
     else
         TN_TRY(read_run(tensor, first, count, values, error));
     if (tensor->column_scales_offset) TN_TRY(multiply_columns(tensor, first, count, values, error));
-    if (tensor->type == TN_STORED_DIVIDED_I8)
+    if (tensor->type == TN_STORED_DIVIDED_I8 && tensor->scales_offset)
         TN_TRY(divide_rows(tensor, first, count, values, error));
-    if (tensor->type == TN_STORED_DIVIDED_I16)
+    else if (tensor->type == TN_STORED_DIVIDED_I8 || tensor->type == TN_STORED_DIVIDED_I16)
         for (size_t i = 0; i < count; i++) values[i] /= tensor->divisor;
     return check_finite(tensor, values, count, error);
 }

@@ -21,8 +21,8 @@ typedef enum {
     TN_STORED_I32 = 6,
     TN_STORED_ROTATED_I8 = 7, /* the scheme of device/quantize.h */
     TN_STORED_BYTES = 8,      /* a small file */
-    TN_STORED_DIVIDED_I8,     /* CTranslate2's: code / the row's scale */
-    TN_STORED_DIVIDED_I16     /* CTranslate2's: code / divisor */
+    TN_STORED_DIVIDED_I8,     /* code / the row's scale or, with no `scales_offset`, / divisor */
+    TN_STORED_DIVIDED_I16     /* code / divisor */
 } tn_stored_type;
 
 /* A stretch of a file with a CRC-32 for each TN_CHECKED_BLOCK bytes. */

@@ -1,8 +1,8 @@
 #include "formats/zip.h"
 
 #include "base/size.h"
+#include "formats/inflate.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #define DIRECTORY_ENTRY "PK\1\2"
@@ -113,6 +113,13 @@ static tenure_status open_directory(tn_bytes archive, uint64_t *out_count, uint6
                    "truncated or damaged: the zip archive has no directory at its end");
 }
 
+static tenure_status add_member(tn_index *members, const member *entry, uint64_t offset,
+                                tenure_error *error) {
+    tn_tensor tensor = {.type = TN_STORED_BYTES, .offset = offset};
+    tn_tensor_set_shape(&tensor, &entry->size, 1);
+    return tn_index_add(members, without_top_folder(entry->path), tensor, error);
+}
+
 tenure_status tn_zip_list(tn_bytes archive, tn_index *members, tenure_error *error) {
     uint64_t count, position;
     TN_TRY(open_directory(archive, &count, &position, error));
@@ -123,38 +130,15 @@ tenure_status tn_zip_list(tn_bytes archive, tn_index *members, tenure_error *err
                 error, TENURE_ERROR_UNSUPPORTED,
                 "the member %.*s is compressed or encrypted, which torch.save never does",
                 TN_QUOTE(entry.path));
-        tn_tensor tensor = {.type = TN_STORED_BYTES};
-        TN_TRY(find_data(archive, &entry, &tensor.offset, error));
-        tn_tensor_set_shape(&tensor, &entry.size, 1);
-        TN_TRY(tn_index_add(members, without_top_folder(entry.path), tensor, error));
+        uint64_t offset;
+        TN_TRY(find_data(archive, &entry, &offset, error));
+        TN_TRY(add_member(members, &entry, offset, error));
     }
     return tn_index_finish(members, error);
 }
 
-static void *allocate_for_zlib(void *scope, unsigned count, unsigned size) {
-    return tn_allocate(scope, "inflating", count, size, NULL);
-}
-
-static void leave_to_scope(void *scope, void *memory) {
-    (void)scope, (void)memory;
-}
-
-/* Z_STREAM_END if it fills exactly `size` bytes. */
-static int inflate_whole(tn_scope *scope, tn_bytes stored, uint8_t *data, size_t size) {
-    z_stream stream = {.next_in = stored.data,
-                       .avail_in = (unsigned)stored.size,
-                       .next_out = data,
-                       .avail_out = (unsigned)size,
-                       .zalloc = allocate_for_zlib,
-                       .zfree = leave_to_scope,
-                       .opaque = scope};
-    int result = inflateInit2(&stream, -MAX_WBITS);
-    if (result == Z_OK) result = inflate(&stream, Z_FINISH);
-    return result == Z_STREAM_END && stream.avail_out > 0 ? Z_DATA_ERROR : result;
-}
-
-static tenure_status extract(tn_scope *scope, tn_bytes archive, const member *entry,
-                             tn_bytes *out_bytes, tenure_error *error) {
+static tenure_status find_stored(tn_bytes archive, const member *entry, tn_bytes *out_stored,
+                                 tenure_error *error) {
     if ((entry->method != STORED && entry->method != DEFLATED) || entry->flags & ENCRYPTED ||
         tn_max(entry->size, entry->stored_size) > INT32_MAX)
         return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
@@ -163,21 +147,66 @@ static tenure_status extract(tn_scope *scope, tn_bytes archive, const member *en
                        TN_QUOTE(entry->path));
     uint64_t offset;
     TN_TRY(find_data(archive, entry, &offset, error));
-    tn_bytes stored = {archive.data + offset, entry->stored_size};
-    uint8_t *data = tn_allocate_raw(scope, "a member of the archive", entry->size, error);
-    if (!data) return TENURE_ERROR_MEMORY;
-    int result = Z_STREAM_END;
+    *out_stored = (tn_bytes){archive.data + offset, entry->stored_size};
+    return TENURE_OK;
+}
+
+static tenure_status copy_checked(tn_scope *scope, tn_bytes stored, const member *entry,
+                                  uint8_t *data, tenure_error *error) {
+    tenure_status status = TENURE_OK;
     if (entry->method == STORED)
         memcpy(data, stored.data, stored.size);
     else
-        result = inflate_whole(scope, stored, data, entry->size);
-    if (result == Z_MEM_ERROR)
-        return tn_fail(error, TENURE_ERROR_MEMORY, "out of memory for inflating");
-    if (result != Z_STREAM_END || crc32_z(0, data, entry->size) != entry->checksum)
-        return tn_fail(error, TENURE_ERROR_FORMAT, "the member %.*s is damaged",
-                       TN_QUOTE(entry->path));
+        status = tn_inflate(scope, stored, data, entry->size, error);
+    if (status == TENURE_ERROR_MEMORY) return status;
+    if (status == TENURE_OK && crc32_z(0, data, entry->size) == entry->checksum) return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_FORMAT, "the member %.*s is damaged", TN_QUOTE(entry->path));
+}
+
+static tenure_status extract(tn_scope *scope, tn_bytes archive, const member *entry,
+                             tn_bytes *out_bytes, tenure_error *error) {
+    tn_bytes stored;
+    TN_TRY(find_stored(archive, entry, &stored, error));
+    uint8_t *data = tn_allocate_raw(scope, "a member of the archive", entry->size, error);
+    if (!data) return TENURE_ERROR_MEMORY;
     *out_bytes = (tn_bytes){data, entry->size};
-    return TENURE_OK;
+    return copy_checked(scope, stored, entry, data, error);
+}
+
+tenure_status tn_zip_unpack(tn_scope *scope, tn_bytes archive, size_t limit, tn_index *members,
+                            tn_bytes *out_copy, tenure_error *error) {
+    uint64_t count, first;
+    TN_TRY(open_directory(archive, &count, &first, error));
+    member entry;
+    tn_bytes stored;
+    size_t size = 0, stored_size = 0;
+    bool is_compressed = false;
+    for (uint64_t i = 0, position = first; i < count; i++) {
+        TN_TRY(read_entry(archive, &position, &entry, error));
+        TN_TRY(find_stored(archive, &entry, &stored, error));
+        size += entry.size;
+        stored_size += stored.size;
+        is_compressed |= entry.method != STORED;
+    }
+    *out_copy = (tn_bytes){0};
+    if (!is_compressed) return tn_zip_list(archive, members, error);
+    if (stored_size > archive.size)
+        return tn_fail(error, TENURE_ERROR_FORMAT, "damaged: its members overlap");
+    if (size > limit)
+        return tn_fail(error, TENURE_ERROR_FORMAT, "it inflates past the limit of %zu bytes",
+                       limit);
+    uint8_t *data = tn_allocate_raw(scope, "the members of the archive", size, error);
+    if (!data) return TENURE_ERROR_MEMORY;
+    *out_copy = (tn_bytes){data, size};
+    for (uint64_t i = 0, position = first, at = 0; i < count; i++, at += entry.size) {
+        TN_TRY(read_entry(archive, &position, &entry, error));
+        TN_TRY(find_stored(archive, &entry, &stored, error));
+        if (entry.size > size - at)
+            return tn_fail(error, TENURE_ERROR_IO, "it changed while it was being read");
+        TN_TRY(add_member(members, &entry, at, error));
+        TN_TRY(copy_checked(scope, stored, &entry, data + at, error));
+    }
+    return tn_index_finish(members, error);
 }
 
 tenure_status tn_zip_extract(tn_scope *scope, tn_bytes archive, const char *name, size_t limit,

@@ -99,6 +99,9 @@ int tn_os_draft_publish(tn_os_draft *draft, const char *path);
 /* Removes the draft unless it has been published. */
 void tn_os_draft_close(tn_os_draft *draft);
 
+/* Visits the name of everything in a folder, in no order. "." and ".." may be among them. */
+int tn_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context);
 int tn_os_make_folders(const char *path);
 int tn_os_absolute_path(const char *path, char absolute[TN_PATH_MAX]);
 /* $TENURE_CACHE, else "tenure" in the user's cache folder. False if there is neither. */

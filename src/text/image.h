@@ -14,7 +14,8 @@ typedef enum {
     TN_FAMILY_MADLAD,
     TN_FAMILY_BART,
     TN_FAMILY_MBART,
-    TN_FAMILY_MBART50
+    TN_FAMILY_MBART50,
+    TN_FAMILY_BERGAMOT
 } tn_text_family;
 
 /* Whether the source carries its own language's tag, and the target starts with another. */

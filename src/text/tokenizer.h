@@ -13,6 +13,11 @@ typedef struct tn_tokenizer tn_tokenizer;
 typedef enum { TN_SOURCE = 0, TN_TARGET = 1 } tn_side;
 
 typedef struct {
+    const char *path; /* for messages */
+    tn_bytes bytes;
+} tn_vocabulary_file;
+
+typedef struct {
     /* Gives a file of the checkpoint, valid during the call to compile; NULL `data` if absent. */
     tenure_status (*read_file)(void *context, const char *name, tn_bytes *out_bytes,
                                tenure_error *error);
@@ -30,6 +35,9 @@ typedef struct {
     bool is_package;
     tn_bytes languages[2];
     tn_bytes target_prefix; /* a piece that is left out of translations; NULL `data` is none */
+    /* Marian's own models have SentencePiece's ids, and no file but these. The target's has NULL
+     * `data` if the source's serves both. */
+    tn_vocabulary_file vocabularies[2];
 } tn_tokenizer_source;
 
 /* The image belongs to `scope` and is aligned to 64. */
@@ -43,7 +51,8 @@ tenure_status tn_tokenizer_open(tn_scope *scope, tn_bytes image, const tn_tokeni
 /* Changes with the image's layout or meaning, which makes packed caches stale. */
 enum { TN_TOKENIZER_IMAGE_VERSION = 2 };
 
-/* "nllb", "m2m100", "marian", "t5", "madlad", "bart", "mbart", "mbart50" or "transformer". */
+/* "nllb", "m2m100", "marian", "bergamot", "t5", "madlad", "bart", "mbart", "mbart50" or
+ * "transformer". */
 const char *tn_tokenizer_family(const tn_tokenizer *tokenizer);
 /* "unigram", "bpe", "byte-level", or "none" where there is only a vocabulary. */
 const char *tn_tokenizer_kind(const tn_tokenizer *tokenizer);

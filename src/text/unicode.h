@@ -13,11 +13,6 @@ typedef struct {
     uint32_t size;
 } tn_character;
 
-static inline bool tn_bytes_end_with(tn_bytes text, const char *suffix) {
-    size_t size = strlen(suffix);
-    return text.size >= size && tn_bytes_is(tn_after(text, text.size - size), suffix);
-}
-
 static inline bool tn_is_continuation(uint8_t byte) {
     return (byte & 0xC0) == 0x80;
 }

@@ -1,5 +1,6 @@
 #include "os/os.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -139,6 +140,18 @@ int tn_os_draft_publish(tn_os_draft *draft, const char *path) {
 void tn_os_draft_close(tn_os_draft *draft) {
     close((int)draft->file);
     if (draft->named) unlink(draft->temporary_path);
+}
+
+int tn_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context) {
+    DIR *folder = opendir(path);
+    if (!folder) return errno;
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(folder)); errno = 0)
+        visit(context, entry->d_name);
+    int code = errno;
+    closedir(folder);
+    return code;
 }
 
 int tn_os_make_folders(const char *path) {

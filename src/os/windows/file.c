@@ -144,6 +144,25 @@ void tn_os_draft_close(tn_os_draft *draft) {
     if (draft->named && tn_widen_path(draft->temporary_path, &wide) == 0) DeleteFileW(wide.text);
 }
 
+int tn_os_list_folder(const char *path, void (*visit)(void *context, const char *name),
+                      void *context) {
+    char text[TN_PATH_MAX];
+    if (snprintf(text, sizeof text, "%s/*", path) >= TN_PATH_MAX) return ERROR_FILENAME_EXCED_RANGE;
+    tn_wide_path pattern;
+    DWORD code = tn_widen_path(text, &pattern);
+    if (code) return (int)code;
+    WIN32_FIND_DATAW entry;
+    HANDLE listing = FindFirstFileW(pattern.text, &entry);
+    if (listing == INVALID_HANDLE_VALUE) return (int)GetLastError();
+    do {
+        if (WideCharToMultiByte(CP_UTF8, 0, entry.cFileName, -1, text, TN_PATH_MAX, NULL, NULL))
+            visit(context, text);
+    } while (FindNextFileW(listing, &entry));
+    code = GetLastError();
+    FindClose(listing);
+    return code == ERROR_NO_MORE_FILES ? 0 : (int)code;
+}
+
 int tn_os_make_folders(const char *path) {
     char partial[TN_PATH_MAX];
     if (snprintf(partial, sizeof partial, "%s/", path) >= TN_PATH_MAX)

@@ -172,6 +172,28 @@ static tenure_status check_normalized_tokens(const tn_text_draft *draft, tn_byte
     return TENURE_OK;
 }
 
+static tenure_status read_own_vocabulary(tn_text_draft *draft, tn_bytes file, unsigned sides) {
+    TN_TRY(tn_read_sentencepiece(draft, file, sides, TN_IDS_OWN));
+    for (int side = 0; side < 2; side++)
+        if (sides >> side & 1 && draft->vocabulary_size != draft->rules.rows[side])
+            return tn_fail(draft->error, TENURE_ERROR_FORMAT,
+                           "it has %u pieces, but the model has %u %s embeddings",
+                           draft->vocabulary_size, draft->rules.rows[side],
+                           side == TN_SOURCE ? "source" : "target");
+    return TENURE_OK;
+}
+
+static tenure_status compile_marian(tn_scope *scope, tn_text_draft *draft, tn_bytes *out_image) {
+    const tn_vocabulary_file *files = draft->source->vocabularies;
+    bool is_shared = !files[TN_TARGET].bytes.data;
+    for (int side = 0; side < (is_shared ? 1 : 2); side++)
+        TN_TRY_AT(
+            read_own_vocabulary(draft, files[side].bytes, is_shared ? TN_BOTH_SIDES : 1u << side),
+            draft->error, "%s", files[side].path);
+    TN_TRY_AT(tn_settle_bergamot(draft), draft->error, "%s", files[TN_SOURCE].path);
+    return tn_text_draft_write(scope, draft, out_image);
+}
+
 static tenure_status compile(tn_scope *scope, tn_scope *scratch, const tn_tokenizer_source *source,
                              tn_bytes *out_image, tenure_error *error) {
     tn_text_draft *draft;
@@ -186,6 +208,7 @@ static tenure_status compile(tn_scope *scope, tn_scope *scratch, const tn_tokeni
         draft->rules.segmenters[side].unknown = TN_NONE;
     }
     TN_TRY(tn_lexicon_begin(scratch, &draft->lexicon, error));
+    if (source->vocabularies[TN_SOURCE].bytes.data) return compile_marian(scope, draft, out_image);
     TN_TRY(read_configuration(draft));
     if (!source->model_type) TN_TRY(tn_read_ctranslate2_vocabularies(draft));
     const char *name;

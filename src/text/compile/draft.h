@@ -113,5 +113,7 @@ void tn_make_special(const tn_text_draft *draft, uint32_t entry, unsigned flags)
 
 /* Decides the family, and sets its tags and the tokens around the source. */
 tenure_status tn_settle_family(tn_text_draft *draft);
+/* The same for Marian's own models, which have no tags and no added tokens. */
+tenure_status tn_settle_bergamot(tn_text_draft *draft);
 
 #endif

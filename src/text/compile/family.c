@@ -1,4 +1,5 @@
 /* Telling the families apart, and what each puts around its text. */
+#include "base/size.h"
 #include "text/compile/draft.h"
 #include "text/languages/languages.h"
 
@@ -198,4 +199,24 @@ tenure_status tn_settle_family(tn_text_draft *draft) {
     TN_TRY(read_listed_pairs(draft));
     TN_TRY(collect_tags(draft));
     return set_frame(draft);
+}
+
+/* As in SentencePiece, a text that spells </s> is only text. */
+tenure_status tn_settle_bergamot(tn_text_draft *draft) {
+    static const char *const controls[] = {"</s>", "<s>", "<pad>"};
+    tn_text_rules *rules = &draft->rules;
+    rules->family = TN_FAMILY_BERGAMOT;
+    read_family_settings(draft);
+    for (size_t i = 0; i < TN_COUNT(controls); i++) {
+        uint32_t entry = tn_text_draft_find_token(draft, tn_bytes_of(controls[i]));
+        if (entry != TN_NONE && tn_record_of(draft, entry)->flags == 0)
+            tn_record_of(draft, entry)->flags = TN_IS_SPECIAL;
+    }
+    for (int side = 0; side < 2; side++) {
+        tn_record *unknown = tn_record_of(draft, rules->segmenters[side].unknown);
+        unknown->flags |= TN_IS_SPECIAL;
+        rules->unknown_id[side] = unknown->ids[side];
+    }
+    rules->begin = TN_NONE;
+    return find_frame_token(draft, draft->source->end_token, &rules->end);
 }

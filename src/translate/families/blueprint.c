@@ -89,6 +89,7 @@ static tenure_status add_tokenizer(tn_survey *survey, tenure_error *error) {
     TN_TRY(find_token(tokenizer, source->end_token, &spec->generation.end_token, error));
     TN_TRY(
         find_token(tokenizer, source->target_prefix, &spec->generation.forced_first_token, error));
+    if (survey->finish) TN_TRY(survey->finish(survey, tokenizer));
     return tn_spec_check(spec, error);
 }
 
@@ -109,6 +110,8 @@ tenure_status tn_blueprint_open(tn_scope *scope, const char *path, bool need_wei
     TN_TRY(tn_scope_create(scope, "survey", &survey.scratch, error));
     if (tn_checkpoint_origin(checkpoint).kind == TN_FROM_CTRANSLATE2)
         tn_survey_ctranslate2(&survey);
+    else if (tn_checkpoint_origin(checkpoint).kind == TN_FROM_MARIAN)
+        tn_survey_marian(&survey);
     else
         survey_transformers(&survey);
     settle_tensors(&survey);

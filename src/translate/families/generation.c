@@ -107,30 +107,24 @@ static tenure_stop_rule read_stop_rule(const sources *from) {
 }
 
 static void refuse_the_rest(const sources *from) {
-    static const struct {
-        const char *key;
-        double neutral; /* as are null, false and an empty list */
-    } settings[] = {{"do_sample", 0},
-                    {"num_beam_groups", 1},
-                    {"diversity_penalty", 0},
-                    {"penalty_alpha", 0},
-                    {"guidance_scale", 1},
-                    {"encoder_repetition_penalty", 1},
-                    {"encoder_no_repeat_ngram_size", 0},
-                    {"exponential_decay_length_penalty", 0},
-                    {"begin_suppress_tokens", 0},
-                    {"sequence_bias", 0},
-                    {"force_words_ids", 0},
-                    {"forced_decoder_ids", 0},
-                    {"constraints", 0},
-                    {"stop_strings", 0},
-                    {"watermarking_config", 0}};
+    static const tn_neutral_setting settings[] = {{"do_sample", 0},
+                                                  {"num_beam_groups", 1},
+                                                  {"diversity_penalty", 0},
+                                                  {"penalty_alpha", 0},
+                                                  {"guidance_scale", 1},
+                                                  {"encoder_repetition_penalty", 1},
+                                                  {"encoder_no_repeat_ngram_size", 0},
+                                                  {"exponential_decay_length_penalty", 0},
+                                                  {"begin_suppress_tokens", 0},
+                                                  {"sequence_bias", 0},
+                                                  {"force_words_ids", 0},
+                                                  {"forced_decoder_ids", 0},
+                                                  {"constraints", 0},
+                                                  {"stop_strings", 0},
+                                                  {"watermarking_config", 0}};
     for (size_t i = 0; i < TN_COUNT(settings); i++) {
         tn_settings source = source_of(from, settings[i].key);
-        tn_json value = tn_json_get(source.root, settings[i].key);
-        if (tn_json_bool(value, false) || tn_json_count(value) > 0 ||
-            value.type == TN_JSON_STRING ||
-            tn_json_number(value, settings[i].neutral) != settings[i].neutral)
+        if (!tn_setting_is_neutral(source, settings[i]))
             tn_refuse(source.survey, TENURE_ERROR_UNSUPPORTED, source.file,
                       "%s as a checkpoint's default is not supported; remove it to use the model",
                       settings[i].key);

@@ -1,5 +1,6 @@
-/* Typed values from a checkpoint's JSON files. */
+/* Typed values from a checkpoint's JSON and YAML files. */
 #include "base/size.h"
+#include "formats/yaml.h"
 #include "translate/families/survey.h"
 
 #include <float.h>
@@ -9,17 +10,16 @@ enum { MAX_SETTINGS_SIZE = 4 << 20 };
 
 tn_settings tn_settings_read(tn_survey *survey, const char *file) {
     tn_settings settings = {.survey = survey, .file = file};
-    tn_bytes text = {0};
-    if (survey->status == TENURE_OK)
-        survey->status =
-            tn_checkpoint_file(survey->blueprint->checkpoint, file, &text, survey->error);
+    tn_bytes text = tn_read_file(survey, file);
     if (text.size > MAX_SETTINGS_SIZE)
         tn_refuse(survey, TENURE_ERROR_FORMAT, file, "%zu bytes is past the limit of %d", text.size,
                   MAX_SETTINGS_SIZE);
     if (survey->status != TENURE_OK || !text.data) return settings;
 
     tenure_error cause;
-    if (tn_json_parse(survey->scratch, text, &settings.root, &cause) != TENURE_OK)
+    bool is_yaml = tn_bytes_end_with(tn_bytes_of(file), ".yml");
+    if ((is_yaml ? tn_yaml_parse : tn_json_parse)(survey->scratch, text, &settings.root, &cause) !=
+        TENURE_OK)
         tn_refuse(survey, cause.status, file, "%s", cause.message);
     else if (settings.root.type != TN_JSON_OBJECT)
         tn_refuse(survey, TENURE_ERROR_FORMAT, file, "it is not a JSON object");
@@ -62,6 +62,12 @@ tn_bytes tn_setting_text(tn_settings settings, const char *key, tn_bytes fallbac
     tn_json value = tn_json_get(settings.root, key);
     expect(settings, key, value.type == TN_JSON_STRING, "a string");
     return value.type == TN_JSON_STRING ? tn_json_string(value) : fallback;
+}
+
+bool tn_setting_is_neutral(tn_settings settings, tn_neutral_setting neutral) {
+    tn_json value = tn_json_get(settings.root, neutral.key);
+    return !tn_json_bool(value, false) && tn_json_count(value) == 0 &&
+           value.type != TN_JSON_STRING && tn_json_number(value, neutral.value) == neutral.value;
 }
 
 tn_activation tn_activation_named(tn_settings settings, tn_bytes name) {

@@ -13,11 +13,21 @@ void tn_refuse(tn_survey *survey, tenure_status status, const char *file, const 
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     survey->status = tn_fail(survey->error, status, "%s", cause);
-    if (!file)
-        file = tn_checkpoint_weights_path(survey->blueprint->checkpoint);
-    else if (tn_path_join(path, survey->path, file, NULL) == TENURE_OK)
-        file = path;
-    tn_error_prefix(survey->error, "%s", file);
+    const char *weights = tn_checkpoint_weights_path(survey->blueprint->checkpoint);
+    const char *holder =
+        file ? tn_checkpoint_path_of(survey->blueprint->checkpoint, file) : weights;
+    bool is_inside = file && (!holder || (weights && strcmp(holder, weights) == 0));
+    if (is_inside && tn_path_join(path, holder ? holder : survey->path, file, NULL) == TENURE_OK)
+        holder = path;
+    tn_error_prefix(survey->error, "%s", holder ? holder : survey->path);
+}
+
+tn_bytes tn_read_file(tn_survey *survey, const char *file) {
+    tn_bytes bytes = {0};
+    if (survey->status == TENURE_OK)
+        survey->status =
+            tn_checkpoint_file(survey->blueprint->checkpoint, file, &bytes, survey->error);
+    return bytes;
 }
 
 void tn_enter(tn_survey *survey, const char *format, ...) {

@@ -1,4 +1,5 @@
-/* What a family's description is written with: settings from JSON, and tensors by name and shape.
+/* What a family's description is written with: settings from JSON or YAML, and tensors by name and
+ * shape.
  *
  * A survey keeps its first failure, and later calls give harmless values. So a description reads
  * straight down, with no check after each line. */
@@ -10,7 +11,7 @@
 
 enum { TN_DEFAULT_POSITIONS = 1024, TN_DEFAULT_MAX_LENGTH = 256 };
 
-typedef struct {
+typedef struct tn_survey {
     const char *path;
     tn_scope *scope;
     tn_scope *scratch; /* gone once the blueprint is open */
@@ -19,6 +20,8 @@ typedef struct {
     tn_bytes start_piece;           /* CTranslate2 names its start token; NULL `data` is none */
     char place[TN_TENSOR_NAME_MAX]; /* goes before each tensor's name */
     uint64_t claimed_size;          /* of the tensors taken, in stored bytes */
+    /* NULL, or what a family has left to do once there is a tokenizer. */
+    tenure_status (*finish)(struct tn_survey *survey, const tn_tokenizer *tokenizer);
     tenure_status status;
     tenure_error *error;
 } tn_survey;
@@ -27,6 +30,9 @@ typedef struct {
  * lists the tensors. */
 void tn_refuse(tn_survey *survey, tenure_status status, const char *file, const char *format, ...)
     TN_PRINTF(4);
+
+/* A small file of the checkpoint; NULL `data` if there is none, or if the survey has failed. */
+tn_bytes tn_read_file(tn_survey *survey, const char *file);
 
 /* Settings. A value of the wrong type is a failure; one that is missing or null is the fallback. */
 typedef struct {
@@ -41,6 +47,14 @@ uint32_t tn_setting_uint(tn_settings settings, const char *key, uint32_t fallbac
 float tn_setting_float(tn_settings settings, const char *key, float fallback);
 bool tn_setting_bool(tn_settings settings, const char *key, bool fallback);
 tn_bytes tn_setting_text(tn_settings settings, const char *key, tn_bytes fallback);
+/* A setting for something unsupported, which is harmless with this value, or as null, false or an
+ * empty list. */
+typedef struct {
+    const char *key;
+    double value;
+} tn_neutral_setting;
+
+bool tn_setting_is_neutral(tn_settings settings, tn_neutral_setting neutral);
 /* By transformers' name for it. */
 tn_activation tn_activation_named(tn_settings settings, tn_bytes name);
 
@@ -73,5 +87,9 @@ extern const tn_family tn_t5, tn_mt5, tn_bart, tn_mbart, tn_m2m100, tn_marian;
 void tn_read_generation(tn_settings config, tn_spec *spec);
 
 void tn_survey_ctranslate2(tn_survey *survey);
+
+void tn_survey_marian(tn_survey *survey);
+void tn_read_marian_languages(tn_survey *survey);
+void tn_read_shortlist(tn_survey *survey, const tn_tokenizer *tokenizer);
 
 #endif
