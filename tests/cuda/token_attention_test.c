@@ -1,4 +1,4 @@
-/* Attention, against the CPU. */
+/* Attention and alignment, against the CPU. */
 #include "base/half.h"
 #include "token_sides.h"
 
@@ -43,8 +43,8 @@ static size_t stride_of(attention_case shape) {
     return tn_round_up(shape.heads * shape.head_size, TN_PANEL) + 16;
 }
 
-static float *attend(side *on, attention_case shape, const tn_attention_group *groups,
-                     size_t count) {
+static tn_attention random_attention(side *on, attention_case shape,
+                                     const tn_attention_group *groups, size_t count) {
     begin_case(on);
     size_t stride = stride_of(shape);
     tn_attention operation = {.groups = to_device(on, groups, count * sizeof *groups),
@@ -58,17 +58,34 @@ static float *attend(side *on, attention_case shape, const tn_attention_group *g
     operation.queries = (tn_rows){random_operand(on, ROWS * stride, 0, 1), stride};
     operation.output = (tn_rows){random_operand(on, ROWS * stride, 0, 1), stride};
     if (shape.biased) operation.bias = random_operand(on, shape.heads * 2 * SPAN, 0, 3);
+    return operation;
+}
+
+static float *attend(side *on, attention_case shape, const tn_attention_group *groups,
+                     size_t count) {
+    tn_attention operation = random_attention(on, shape, groups, count);
     RUN(on, attention, &operation);
-    return from_device(on, operation.output.values, ROWS * stride * sizeof(float));
+    return from_device(on, operation.output.values, ROWS * stride_of(shape) * sizeof(float));
 }
 
 static void attends_as_the_cpu_does(void **state) {
     sides *both = *state;
     const attention_case cases[] = {
-        {2, 64, true, true, 0.5f},  {3, 8, true, false, 1},   {1, 136, true, false, 0.3f},
-        {2, 64, false, true, 0.5f}, {3, 5, true, true, 1},    {3, 1, false, false, 1},
-        {2, 67, false, false, 1},   {1, 8, true, false, 200}, /* exp would overflow */
-        {80, 8, true, true, 1}, /* one block has all of a group's rows */
+        {2, 64, true, true, 0.5f},
+        {3, 8, true, false, 1},
+        {1, 136, true, false, 0.3f},
+        {2, 64, false, true, 0.5f},
+        {3, 5, true, true, 1},
+        {3, 1, false, false, 1},
+        {2, 67, false, false, 1},
+        {1, 8, true, false, 200}, /* exp would overflow */
+        {80, 8, true, true, 1},   /* one block has all of a group's rows */
+        /* Firefox's three sizes. */
+        {8, 32, true, false, 0.177f},
+        {8, 48, true, false, 0.144f},
+        {8, 64, true, false, 0.125f},
+        {8, 32, false, false, 0.177f},
+        {8, 48, false, false, 0.144f},
     };
     for (size_t i = 0; i < TN_COUNT(cases); i++) {
         float *expected = attend(&both->cpu, cases[i], all_groups, REAL_GROUPS);
@@ -88,10 +105,37 @@ static void a_row_does_not_depend_on_its_group(void **state) {
     assert_close("attention", 0, alone, together, TN_COUNT(together), 0);
 }
 
+static float *align(side *on, attention_case shape, const tn_attention_group *groups,
+                    size_t count) {
+    tn_align operation = {random_attention(on, shape, groups, count), NULL};
+    operation.weights = random_operand(on, (size_t)ROWS * SPAN, 0, 1);
+    RUN(on, align, &operation);
+    return from_device(on, operation.weights, sizeof(float[ROWS][SPAN]));
+}
+
+static void aligns_as_the_cpu_does(void **state) {
+    sides *both = *state;
+    const attention_case cases[] = {
+        {8, 32, true, false, 0.177f}, {8, 48, false, false, 0.144f}, {2, 64, true, true, 1},
+        {3, 5, true, false, 1},       {2, 67, false, false, 1},      {1, 8, true, false, 200},
+    };
+    /* With this much padding, one block has all of a group's rows. */
+    tn_attention_group padded[300] = {{0}};
+    memcpy(padded, all_groups, sizeof all_groups);
+    for (size_t i = 0; i < TN_COUNT(cases); i++) {
+        float *expected = align(&both->cpu, cases[i], all_groups, REAL_GROUPS);
+        float *found =
+            align(&both->gpu, cases[i], padded, i % 2 ? TN_COUNT(padded) : TN_COUNT(all_groups));
+        assert_close("alignment", i, found, expected, (size_t)ROWS * SPAN,
+                     1e-6 * fmax(cases[i].scale, 1));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attends_as_the_cpu_does),
         cmocka_unit_test(a_row_does_not_depend_on_its_group),
+        cmocka_unit_test(aligns_as_the_cpu_does),
     };
     return cmocka_run_group_tests(tests, open_sides, close_sides);
 }

@@ -117,6 +117,18 @@ static void multiplies_many_rows_in_tiles(void **state) {
     compare_all(*state, cases, TN_COUNT(cases));
 }
 
+/* A recurrence's input, an attention's, and the end of a feed-forward block, at the three sizes. */
+static void multiplies_at_firefoxs_widths(void **state) {
+    const product_case cases[] = {
+        {1, 512, 256},
+        {8, 1152, 384, .stored = 768, .half = true},
+        {9, 64, 512, .activation = TN_ACTIVATION_RELU},
+        {4, 64, 1536, .accumulate = true},
+        {4, 64, 2048, .accumulate = true},
+    };
+    compare_all(*state, cases, TN_COUNT(cases));
+}
+
 static void applies_every_activation(void **state) {
     for (tn_activation which = TN_ACTIVATION_NONE; which <= TN_ACTIVATION_SIGN; which++)
         for (size_t gated = 0; gated < 2; gated++)
@@ -172,6 +184,7 @@ int main(void) {
         cmocka_unit_test(multiplies_a_few_rows_in_one_kernel),
         cmocka_unit_test(multiplies_rows_that_were_prepared),
         cmocka_unit_test(multiplies_many_rows_in_tiles),
+        cmocka_unit_test(multiplies_at_firefoxs_widths),
         cmocka_unit_test(applies_every_activation),
         cmocka_unit_test(takes_activations_past_the_range_of_halves),
         cmocka_unit_test(multiplies_in_place),

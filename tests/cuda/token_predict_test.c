@@ -10,7 +10,8 @@ typedef struct {
     size_t rows, vocabulary, depth, k;
     size_t marks; /* in every other row */
     norm_kind norm;
-    bool tied; /* the input is zeros and all panels are alike, so each logit comes many times */
+    bool tied;     /* the input is zeros and all panels are alike, so each logit comes many times */
+    size_t listed; /* 0, or about how long the shortlists are */
 } predict_case;
 
 typedef struct {
@@ -18,6 +19,27 @@ typedef struct {
     float *mark_scores, *normalizers, *logits;
     size_t outputs, marks;
 } predicted;
+
+/* Of each four rows, the first two share a list, the third has its own and the last has none. Every
+ * other mark is on it. */
+static void list_rows(side *on, predict_case shape, tn_prediction_row *plan, const tn_mark *marks,
+                      tn_predict *operation) {
+    uint32_t *lists = on_host(on, shape.rows * shape.vocabulary, sizeof *lists), count = 0;
+    for (size_t row = 0; row < shape.rows; row += 2) {
+        float *draws = random_values(on, shape.vocabulary, 0.5f, 0.5f);
+        for (size_t i = 0; i < plan[row].marks; i++)
+            draws[marks[plan[row].first_mark + i].token] = (float)(i % 2);
+        plan[row].first_listed = count;
+        for (uint32_t token = 0; token < shape.vocabulary; token++)
+            if (draws[token] < (float)shape.listed / (float)shape.vocabulary)
+                lists[count++] = token;
+        plan[row].listed = count - plan[row].first_listed;
+        if (row % 4 > 0 || row + 1 == shape.rows) continue;
+        plan[row + 1].first_listed = plan[row].first_listed;
+        plan[row + 1].listed = plan[row].listed;
+    }
+    operation->shortlists = to_device(on, lists, count * sizeof *lists);
+}
 
 static void plan_rows(side *on, predict_case shape, tn_predict *operation, size_t *out_marks) {
     tn_prediction_row *plan = on_host(on, shape.rows, sizeof *plan);
@@ -34,6 +56,7 @@ static void plan_rows(side *on, predict_case shape, tn_predict *operation, size_
             marks[count++] = (tn_mark){
                 (uint32_t)(shape.vocabulary - 1 - i * (shape.vocabulary / shape.marks)), i % 3};
     }
+    if (shape.listed) list_rows(on, shape, plan, marks, operation);
     operation->plan = to_device(on, plan, shape.rows * sizeof *plan);
     operation->marks = to_device(on, marks, (count + 1) * sizeof *marks);
     *out_marks = count;
@@ -60,9 +83,15 @@ static predicted predict(side *on, predict_case shape) {
         .rows = shape.rows,
         .k = shape.k};
     operation.norm = random_norm(on, shape.norm, shape.depth);
+    uint64_t weights_seed = on->seed;
     operation.weights =
         (shape.tied ? repeated_panel : random_matrix)(on, shape.type, result.outputs, shape.depth);
-    operation.weights.column_scales = random_operand(on, shape.depth, 0.6f, 0.4f);
+    if (shape.listed && shape.type == TN_WEIGHTS_INT8) {
+        on->seed = weights_seed;
+        operation.table = random_matrix(on, TN_WEIGHTS_INT8_TABLE, result.outputs, shape.depth);
+    }
+    operation.weights.column_scales = operation.table.column_scales =
+        random_operand(on, shape.depth, 0.6f, 0.4f);
     plan_rows(on, shape, &operation, &result.marks);
     operation.candidates = (void *)random_operand(on, 2 * shape.rows * shape.k, 0, 1);
     operation.mark_scores = random_operand(on, result.marks + 1, 0, 1);
@@ -125,7 +154,21 @@ static void predicts_as_the_cpu_does(void **state) {
     for (size_t i = 0; i < TN_COUNT(cases); i++) compare(*state, cases[i], i);
 }
 
+static void keeps_to_shortlists_as_the_cpu_does(void **state) {
+    const predict_case cases[] = {
+        {TN_WEIGHTS_F32, 8, 32000, 8, 4, 12, .listed = 2000},
+        {TN_WEIGHTS_F16, 5, 300, 256, 8, 6, .listed = 40},
+        {TN_WEIGHTS_INT8, 9, 4130, 64, 2, 7, LAYER_NORM, .listed = 500},
+        {TN_WEIGHTS_F32, 3, 20000, 8, 12, 6, .listed = 2}, /* too few, and slices with none */
+        {TN_WEIGHTS_F32, 515, 20, 8, 1, 6, .listed = 10},  /* more than one batch */
+    };
+    for (size_t i = 0; i < TN_COUNT(cases); i++) compare(*state, cases[i], i);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(predicts_as_the_cpu_does)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(predicts_as_the_cpu_does),
+        cmocka_unit_test(keeps_to_shortlists_as_the_cpu_does),
+    };
     return cmocka_run_group_tests(tests, open_sides, close_sides);
 }

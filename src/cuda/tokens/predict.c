@@ -19,6 +19,7 @@ static void predict_batch(tn_cuda_stream *stream, const tn_predict *operation, s
     tn_ranking_arguments ranking = {
         .plan = operation->plan + first,
         .marks = operation->marks,
+        .shortlists = operation->shortlists,
         .logits = (void *)scratch,
         .summaries = (void *)(scratch + logits_bytes + product_bytes),
         .candidates = operation->candidates + first * operation->k,

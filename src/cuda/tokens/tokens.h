@@ -19,6 +19,8 @@ void tn_cuda_embed(tn_stream *stream, const tn_embed *operation);
 void tn_cuda_normalize(tn_stream *stream, const tn_normalize *operation);
 void tn_cuda_linear(tn_stream *stream, const tn_linear *operation);
 void tn_cuda_attention(tn_stream *stream, const tn_attention *operation);
+void tn_cuda_align(tn_stream *stream, const tn_align *operation);
+void tn_cuda_recur(tn_stream *stream, const tn_recur *operation);
 void tn_cuda_predict(tn_stream *stream, const tn_predict *operation);
 
 #endif

@@ -103,6 +103,17 @@ typedef struct {
 } tn_attention_arguments;
 
 typedef struct {
+    const float *input;
+    uint64_t input_stride;
+    const tn_attention_group *groups;
+    uint8_t *const *slots;
+    uint64_t slot_offset;
+    float *output;
+    uint64_t output_stride;
+    uint32_t width, first_gate;
+} tn_recur_arguments;
+
+typedef struct {
     float peak;
     float sum;         /* of exp(logit - peak) */
     tn_candidate best; /* of those that have not been taken */
@@ -111,6 +122,7 @@ typedef struct {
 typedef struct {
     const tn_prediction_row *plan;
     const tn_mark *marks;
+    const uint32_t *shortlists;
     float *logits;               /* [rows][outputs] */
     tn_slice_summary *summaries; /* [rows][slices] */
     tn_candidate *candidates;

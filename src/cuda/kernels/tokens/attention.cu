@@ -193,3 +193,46 @@ TN_KERNEL_RESIDENT(attend_f16, TN_ATTENTION_THREADS, 4, tn_attention_arguments) 
 TN_KERNEL_RESIDENT(attend_any, TN_ATTENTION_THREADS, 2, tn_attention_arguments) {
     attend<any_values>(arguments);
 }
+
+TN_DEVICE float first_head_score(const tn_attention_arguments &attention, const float *query,
+                                 uint32_t key) {
+    const uint8_t *slot = attention.slots[key] + attention.slot_offset;
+    float score = 0;
+#pragma unroll 1
+    for (uint32_t start = 0; start < attention.head_size; start += 8) {
+        any_values stored;
+        fetch(attention, slot, 0, start, stored);
+        eight part = load_eight(query, start, attention.head_size);
+#pragma unroll
+        for (int i = 0; i < 8; i++) score = fmaf(part.at[i], stored.values.at[i], score);
+    }
+    return score * attention.scale;
+}
+
+/* The output is the weights. A warp has a row, and a lane every 32nd key, whose score waits in the
+ * place of its weight. */
+TN_KERNEL(align_first_head, TN_ATTENTION_THREADS, tn_attention_arguments) {
+    const uint32_t warps = TN_ATTENTION_THREADS / 32;
+    tn_attention_group group = arguments.groups[blockIdx.x];
+#pragma unroll 1
+    for (uint32_t row = blockIdx.z * warps + warp_index(); row < group.rows;
+         row += gridDim.z * warps) {
+        const float *query = arguments.queries + (group.first_row + row) * arguments.query_stride;
+        float *weights = arguments.output + (group.first_row + row) * arguments.output_stride;
+        float peak = -INFINITY, total = 0;
+#pragma unroll 1
+        for (uint32_t key = lane_index(); key < group.keys; key += 32) {
+            weights[key] = first_head_score(arguments, query, group.first_key + key);
+            peak = fmaxf(peak, weights[key]);
+        }
+        peak = tn_warp_max(peak);
+#pragma unroll 1
+        for (uint32_t key = lane_index(); key < group.keys; key += 32) {
+            weights[key] = expf(weights[key] - peak);
+            total += weights[key];
+        }
+        total = tn_warp_sum(total);
+#pragma unroll 1
+        for (uint32_t key = lane_index(); key < group.keys; key += 32) weights[key] /= total;
+    }
+}

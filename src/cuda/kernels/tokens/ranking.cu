@@ -83,10 +83,32 @@ TN_DEVICE void for_marks(const tn_ranking_arguments &ranking, const tn_predictio
     }
 }
 
+TN_DEVICE void remove_unlisted(const tn_ranking_arguments &ranking, const tn_prediction_row &row,
+                               uint32_t slice, float *logits) {
+    __shared__ bool is_listed[TN_LOGITS_SLICE];
+#pragma unroll
+    for (int i = 0; i < THREAD_LOGITS; i++) is_listed[threadIdx.x + i * TN_TOKEN_THREADS] = false;
+    __syncthreads();
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < row.listed; i += TN_TOKEN_THREADS) {
+        uint32_t token = ranking.shortlists[row.first_listed + i];
+        if (token / TN_LOGITS_SLICE == slice) is_listed[token % TN_LOGITS_SLICE] = true;
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < THREAD_LOGITS; i++) {
+        uint32_t token = first_token(slice) + i * TN_TOKEN_THREADS;
+        if (token < ranking.vocabulary && !is_listed[token % TN_LOGITS_SLICE])
+            logits[token] = -INFINITY;
+    }
+    __syncthreads();
+}
+
 TN_KERNEL_RESIDENT(summarize_logits, TN_TOKEN_THREADS, 4, tn_ranking_arguments) {
     uint32_t slice = blockIdx.x;
     tn_prediction_row row = arguments.plan[blockIdx.y];
     float *logits = arguments.logits + (size_t)blockIdx.y * arguments.outputs;
+    if (row.listed > 0) remove_unlisted(arguments, row, slice, logits);
     bool hides = false;
     for_marks(arguments, row, slice, [&](uint32_t index, tn_mark mark) {
         float logit = mark.token < arguments.vocabulary ? logits[mark.token] : -INFINITY;
