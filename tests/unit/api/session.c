@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *const fixtures[FIXTURES] = {"tiny-nllb", "tiny-marian", "tiny-t5"};
+const char *const fixtures[FIXTURES] = {"tiny-nllb", "tiny-marian", "tiny-t5", "tiny-firefox"};
 
 void read_expectations(expectations *expected, const char *fixture) {
     char name[64];

@@ -10,11 +10,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-enum { SENTENCES = 12, FIXTURES = 3, HANG_SECONDS = 120 };
+enum { SENTENCES = 12, FIXTURES = 4, HANG_SECONDS = 120 };
 
 extern const char *const fixtures[FIXTURES];
 
-/* A fixture's expected.tsv: what transformers made of each sentence at f32. */
+/* A fixture's expected.tsv: what transformers, or NumPy, made of each sentence at f32. */
 typedef struct {
     const char *sources[SENTENCES], *greedy[SENTENCES], *beam4[SENTENCES];
     char storage[4096];
