@@ -26,6 +26,7 @@ static void visit_profile(tn_device *device, tenure_profile_visitor visit, void 
 static const tn_device_table table = {
     .layout = TN_CUDA_LAYOUT,
     .weight_types = TN_CUDA_WEIGHT_TYPES,
+    .masks_shortlists = true,
     .panel_bytes = tn_cuda_panel_bytes,
     .pack_panel = tn_cuda_pack_panel,
     .allocate = tn_cuda_allocate,

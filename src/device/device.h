@@ -20,6 +20,7 @@ typedef struct {
     /* Names the packed layout. A cache made for another name is stale. */
     const char *layout;
     uint32_t weight_types; /* a bit for each tn_weight_type that it takes */
+    bool masks_shortlists; /* it computes every logit anyway, and so needs no table for them */
     size_t (*panel_bytes)(tn_weight_type type, size_t depth);
     void (*pack_panel)(const tn_panel_source *source, uint8_t *panel);
 

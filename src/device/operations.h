@@ -159,7 +159,8 @@ typedef struct {
     tn_matrix weights;
     /* None, or the same weights as an int8 table, in which single rows are cheap to look up. Where
      * `weights` have four bits they only choose each row's finalists, and this gives the logits of
-     * the finalists and of the marks. Shortlists need it, unless `weights` are floats. */
+     * the finalists and of the marks. Shortlists need it, unless `weights` are floats or the device
+     * masks them. */
     tn_matrix table;
     size_t vocabulary;
     const tn_prediction_row *plan;

@@ -150,7 +150,8 @@ static void place_output(walk *state, const tn_linear_tensors *tensors, tn_weigh
         column_scales = take(state, width * sizeof(float));
     }
     weights->output = place_linear(state, type, tensors, outputs, width);
-    if (type == TN_WEIGHTS_INT4 || (tn_is_quantized(type) && state->format.spec->has_shortlist))
+    bool looks_up = state->format.spec->has_shortlist && !state->format.device->masks_shortlists;
+    if (type == TN_WEIGHTS_INT4 || (tn_is_quantized(type) && looks_up))
         weights->output_table = place_linear(state, TN_WEIGHTS_INT8_TABLE, tensors, outputs, width);
     weights->output.column_scales = weights->output_table.column_scales = column_scales;
     if (state->packer) tn_packer_end_balancing(state->packer);
