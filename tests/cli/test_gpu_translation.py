@@ -5,8 +5,10 @@ import shutil
 import struct
 
 import pytest
-from program import GERMAN, NLLB, SOURCES, T5, TRANSLATE
+from harness import FIXTURES
+from program import GERMAN, NLLB, SOURCES, T5, TO_GERMAN, TRANSLATE, cases
 
+FIREFOX = FIXTURES / "tiny-firefox"
 ON_THE_GPU = ("--device", "cuda")
 
 pytestmark = pytest.mark.usefixtures("fake_driver")
@@ -20,6 +22,27 @@ def test_it_gives_transformers_text(tenure, tmp_path, precision):
     counts = json.loads((tmp_path / "counts.json").read_text())
     assert counts["graph_launches"] > 0
     assert counts["device_synchronizes"] == 0
+
+
+@pytest.mark.parametrize("search, beam", [("greedy", 1), ("beam4", 4)])
+def test_a_firefox_model_gives_numpys_scores(tenure, search, beam):
+    expected = cases(FIREFOX)[:2]
+    arguments = ("translate", "-m", FIREFOX, *TO_GERMAN, "--json", "--beam", beam, *ON_THE_GPU)
+    lines = tenure.lines(*arguments, given=[case["source"] for case in expected])
+    for found, case in zip(map(json.loads, lines), expected, strict=True):
+        assert found["tokens"] == case[search]["tokens"]
+        assert found["token_scores"] == pytest.approx(case[search]["token_scores"], abs=1e-4)
+
+
+def test_a_shortlist_adds_no_weights(tenure, tmp_path):
+    without = shutil.copytree(FIREFOX, tmp_path / "plain", ignore=shutil.ignore_patterns("lex.*"))
+    arguments = ("--memory", "--json", "--precision", "int8", *ON_THE_GPU)
+    listed, plain = (
+        json.loads(tenure.run("inspect", model, *arguments).output) for model in (FIREFOX, without)
+    )
+    assert "shortlist" in {entry["name"] for entry in listed["memory"]}
+    assert "shortlist" not in {entry["name"] for entry in plain["memory"]}
+    assert listed["weights_bytes"] == plain["weights_bytes"]
 
 
 def test_the_profile_is_by_kernel(tenure):

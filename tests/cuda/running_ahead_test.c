@@ -1,6 +1,7 @@
 /* Several decoder steps to one synchronise: what it saves, and that it changes nothing. */
 #include "cuda/translator.h"
 #include "runtime/runtime.h"
+#include "translate/model/model.h"
 
 static void open_nllb(translator *gpu) {
     translator_open(gpu, "cuda", "tiny-nllb", TENURE_PRECISION_F32);
@@ -15,12 +16,13 @@ static int64_t run_counted(tenure_worker *worker, const tenure_request *request,
     return fake_cuda_count("host_blocks") - before;
 }
 
-/* Grows the worker's buffers and records its graphs, at no cost. */
+/* Grows the worker's buffers and records its graphs. Skipping the kernels makes that free, but
+ * every token is then 0, which must not end the sentence. */
 static tenure_worker *warm_worker(translator *gpu, const tenure_request *request) {
     tenure_error error;
     tenure_worker *worker;
     assert_ok(tenure_worker_create(gpu->model, NULL, &worker, &error));
-    fake_cuda_set("skip_kernels", 1);
+    fake_cuda_set("skip_kernels", gpu->model->packed.spec.generation.end_token != 0);
     for (int round = 0; round < 3; round++) {
         tenure_job *job;
         run_counted(worker, request, &job);
@@ -43,9 +45,8 @@ static void compare_with_single_steps(translator *gpu, const tenure_request *req
 }
 
 static void beams_that_end_at_different_steps_change_no_bit(void **state) {
-    (void)state;
     translator gpu;
-    open_nllb(&gpu);
+    translator_open(&gpu, "cuda", *state, TENURE_PRECISION_F32);
     tenure_search search = gpu.greedy;
     search.beam = search.n_best = 3;
     tenure_request request = request_for(2, &search);
@@ -102,14 +103,14 @@ static void a_device_that_chooses_otherwise_is_not_followed(void **state) {
 /* If the device chose badly the results would still be right, and only these counts would show it.
  */
 static void a_token_is_one_graph_launch_and_a_sixteenth_of_a_wait(void **state) {
-    (void)state;
-    enum { TAG = 1, ENCODER = 1, FIRST = 1, PASSES = 2, AHEAD = 16 + 4 };
+    enum { ENCODER = 1, FIRST = 1, PASSES = 2, AHEAD = 16 + 4 };
+    uint32_t tags = strcmp(*state, "tiny-nllb") == 0;
     translator gpu;
-    open_nllb(&gpu);
+    translator_open(&gpu, "cuda", *state, TENURE_PRECISION_F32);
     for (uint32_t beam = 1; beam <= 3; beam += 2) {
         tenure_search search = gpu.greedy;
         search.beam = beam;
-        search.min_length = search.max_length = TAG + FIRST + AHEAD;
+        search.min_length = search.max_length = tags + FIRST + AHEAD;
         tenure_request request = request_for(1, &search);
         tenure_worker *worker = warm_worker(&gpu, &request);
         tenure_job *job;
@@ -152,10 +153,12 @@ static void a_stream_gets_each_token_as_it_is_chosen(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        gpu_test(beams_that_end_at_different_steps_change_no_bit),
+        gpu_test_of(beams_that_end_at_different_steps_change_no_bit, "tiny-nllb"),
+        gpu_test_of(beams_that_end_at_different_steps_change_no_bit, "tiny-firefox"),
         gpu_test(no_pass_goes_beyond_a_limit_on_the_length),
         gpu_test(a_device_that_chooses_otherwise_is_not_followed),
-        gpu_test(a_token_is_one_graph_launch_and_a_sixteenth_of_a_wait),
+        gpu_test_of(a_token_is_one_graph_launch_and_a_sixteenth_of_a_wait, "tiny-nllb"),
+        gpu_test_of(a_token_is_one_graph_launch_and_a_sixteenth_of_a_wait, "tiny-firefox"),
         gpu_test(a_stream_gets_each_token_as_it_is_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,17 +29,14 @@ static void compare(pair *both, uint32_t batch, tenure_request request, float to
     tenure_job_destroy(&found);
 }
 
-static void each_family_gives_the_cpus_greedy_and_beam_results(void **state) {
-    (void)state;
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        pair both;
-        open_pair(&both, families[i], TENURE_PRECISION_F32);
-        tenure_search search = both.cpu.greedy;
-        compare(&both, 0, request_for(3, &search), ROUNDING);
-        search.beam = search.n_best = 3;
-        compare(&both, 0, request_for(1, &search), ROUNDING);
-        close_pair(&both);
-    }
+static void greedy_and_beam_results_match(void **state) {
+    pair both;
+    open_pair(&both, *state, TENURE_PRECISION_F32);
+    tenure_search search = both.cpu.greedy;
+    compare(&both, 0, request_for(3, &search), ROUNDING);
+    search.beam = search.n_best = 3;
+    compare(&both, 0, request_for(1, &search), ROUNDING);
+    close_pair(&both);
 }
 
 static void f16_and_int8_are_close(void **state) {
@@ -55,10 +52,23 @@ static void f16_and_int8_are_close(void **state) {
         }
 }
 
-static void searches_that_need_the_host_match(void **state) {
+/* Int8 moves this model's scores further on any device, so the CPU rounds too. */
+static void a_recurrent_decoder_is_close_at_f16_and_int8(void **state) {
     (void)state;
+    for (int is_int8 = 0; is_int8 < 2; is_int8++) {
+        pair both;
+        translator_open(&both.cpu, "cpu", "tiny-firefox",
+                        is_int8 ? TENURE_PRECISION_INT8 : TENURE_PRECISION_F32);
+        translator_open(&both.gpu, "cuda", "tiny-firefox",
+                        is_int8 ? TENURE_PRECISION_INT8 : TENURE_PRECISION_F16);
+        compare(&both, 0, request_for(3, &both.cpu.greedy), is_int8 ? 0.05f : 0.005f);
+        close_pair(&both);
+    }
+}
+
+static void searches_that_need_the_host_match(void **state) {
     pair both;
-    open_pair(&both, "tiny-nllb", TENURE_PRECISION_F32);
+    open_pair(&both, *state, TENURE_PRECISION_F32);
     tenure_search sampled = both.cpu.greedy, penalized = sampled;
     sampled.sample = 1;
     sampled.n_best = 3;
@@ -72,9 +82,8 @@ static void searches_that_need_the_host_match(void **state) {
 }
 
 static void prefixes_and_scoring_match(void **state) {
-    (void)state;
     pair both;
-    open_pair(&both, "tiny-marian", TENURE_PRECISION_F32);
+    open_pair(&both, *state, TENURE_PRECISION_F32);
     tenure_request request = request_for(2, &both.cpu.greedy);
     request.prefixes = (const char *const[]){"die Kater", NULL};
     compare(&both, 0, request, ROUNDING);
@@ -85,20 +94,19 @@ static void prefixes_and_scoring_match(void **state) {
 }
 
 static void sentences_take_the_seats_of_those_that_end(void **state) {
-    (void)state;
     pair both;
-    open_pair(&both, "tiny-nllb", TENURE_PRECISION_F32);
+    open_pair(&both, *state, TENURE_PRECISION_F32);
     compare(&both, 3, request_for(SOURCES, &both.cpu.greedy), ROUNDING);
     close_pair(&both);
 }
 
 static void a_scheduler_mixes_searches_in_one_batch(void **state) {
-    (void)state;
     tenure_error error;
     pair both;
-    open_pair(&both, "tiny-nllb", TENURE_PRECISION_F32);
+    open_pair(&both, *state, TENURE_PRECISION_F32);
     tenure_search searches[] = {both.cpu.greedy, both.cpu.greedy};
     searches[1].beam = 2;
+    searches[1].no_shortlist = 1;
     tenure_scheduler *scheduler;
     tenure_job *jobs[2];
     assert_ok(tenure_scheduler_create(both.gpu.model, NULL, &scheduler, &error));
@@ -157,12 +165,20 @@ static void workers_share_the_weights_at_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        gpu_test(each_family_gives_the_cpus_greedy_and_beam_results),
+        gpu_test_of(greedy_and_beam_results_match, "tiny-nllb"),
+        gpu_test_of(greedy_and_beam_results_match, "tiny-marian"),
+        gpu_test_of(greedy_and_beam_results_match, "tiny-t5"),
+        gpu_test_of(greedy_and_beam_results_match, "tiny-firefox"),
         gpu_test(f16_and_int8_are_close),
-        gpu_test(searches_that_need_the_host_match),
-        gpu_test(prefixes_and_scoring_match),
-        gpu_test(sentences_take_the_seats_of_those_that_end),
-        gpu_test(a_scheduler_mixes_searches_in_one_batch),
+        gpu_test(a_recurrent_decoder_is_close_at_f16_and_int8),
+        gpu_test_of(searches_that_need_the_host_match, "tiny-nllb"),
+        gpu_test_of(searches_that_need_the_host_match, "tiny-firefox"),
+        gpu_test_of(prefixes_and_scoring_match, "tiny-marian"),
+        gpu_test_of(prefixes_and_scoring_match, "tiny-firefox"),
+        gpu_test_of(sentences_take_the_seats_of_those_that_end, "tiny-nllb"),
+        gpu_test_of(sentences_take_the_seats_of_those_that_end, "tiny-firefox"),
+        gpu_test_of(a_scheduler_mixes_searches_in_one_batch, "tiny-nllb"),
+        gpu_test_of(a_scheduler_mixes_searches_in_one_batch, "tiny-firefox"),
         gpu_test(workers_share_the_weights_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

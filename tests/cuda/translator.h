@@ -7,6 +7,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define gpu_test(name) cmocka_unit_test_teardown(name, expect_clean_driver)
+/* Its state is the fixture's name. */
+#define gpu_test_of(name, fixture)                                         \
+    {                                                                      \
+#name "(" fixture ")", name, NULL, expect_clean_driver, (char[]) { \
+            fixture                                                        \
+        }                                                                  \
+    }
 
 /* It must not be moved. */
 typedef struct {

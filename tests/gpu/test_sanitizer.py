@@ -26,6 +26,7 @@ COMMANDS = {
     "f16": translation(MODELS / "odd-sizes", "f16", 4, 5),
     "int8": translation(MODELS / "odd-sizes", "int8", 4, 5),
     "gated": translation(FIXTURES / "tiny-t5", "f16", 1, 6),
+    "recurrent": translation(FIXTURES / "tiny-firefox", "f16", 4, 5),
     "detection": [
         "detect",
         *(MODELS / "detector" / name for name in ("network.cfg", "network.weights")),

@@ -27,7 +27,7 @@ SOURCES, TARGETS = (
 )
 
 
-@pytest.mark.parametrize("name", ["tiny-nllb", "tiny-marian", "tiny-t5"])
+@pytest.mark.parametrize("name", ["tiny-nllb", "tiny-marian", "tiny-t5", "tiny-firefox"])
 @pytest.mark.parametrize("search", SEARCHES)
 def test_a_trained_model_gives_the_cpus_tokens_and_scores(name, search):
     model, options = FIXTURES / name, COMMON | SEARCHES[search]
