@@ -41,6 +41,8 @@ static bool describe_model(const engine *opened, json_t *object, tenure_error *e
     set_count(object, "vocabulary", info.vocabulary);
     set_count(object, "max_source_tokens", info.max_source_tokens);
     set_count(object, "max_target_tokens", info.max_target_tokens);
+    json_object_set_new(object, "has_shortlist", json_boolean(info.has_shortlist));
+    json_object_set_new(object, "aligns_words", json_boolean(info.aligns_words));
     if (info.weights_bytes) {
         set_text(object, "precision", precision_names[info.precision]);
         set_count(object, "weights_bytes", info.weights_bytes);
@@ -86,6 +88,8 @@ static void print_fields(json_t *object, int indent) {
             printf("%*s%-*s ", indent, "", 21 - indent, key);
             if (json_is_string(value))
                 puts(json_string_value(value));
+            else if (json_is_boolean(value))
+                puts(json_is_true(value) ? "yes" : "no");
             else
                 printf("%.15g\n", json_number_value(value));
         }

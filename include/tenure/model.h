@@ -43,8 +43,8 @@ typedef struct tenure_model_options {
 /* The strings last as long as the model. */
 typedef struct tenure_model_info {
     size_t size;
-    const char *family;     /* "nllb", "m2m100", "marian", "t5", "bart", "mbart"... */
-    const char *format;     /* "safetensors", "pytorch", "ctranslate2", "argos" or "prepared" */
+    const char *family; /* "nllb", "m2m100", "marian", "bergamot", "t5", "bart", "mbart"... */
+    const char *format; /* "safetensors", "pytorch", "ctranslate2", "argos", "marian", "prepared" */
     const char *tokenizer;  /* "unigram", "bpe", "byte-level" or "none" */
     const char *cache_file; /* the packed cache that the weights came from, or NULL */
     uint64_t parameters;

@@ -230,7 +230,7 @@ static tenure_status refuse_collection(const char *folder, tenure_error *error) 
     inner_models found = {.folder = folder};
     tn_os_list_folder(folder, note_inner_model, &found);
     if (!found.names[0]) return TENURE_OK;
-    return tn_fail(error, TENURE_ERROR_NOT_FOUND,
+    return tn_fail(error, TENURE_ERROR_FORMAT,
                    "%s: it is not a model, but holds some (%s); name one of them", folder,
                    found.names);
 }

@@ -128,7 +128,7 @@ static tenure_status fail_for_several(const package *from, const tn_index *listi
     for (size_t i = 0; i < tn_index_count(listing); i++)
         if (has_role(listing, tn_index_at(listing, i), role))
             tn_add_to_list(names, sizeof names, tn_index_at(listing, i)->name);
-    return tn_fail(from->error, TENURE_ERROR_ARGUMENT, "%s: it holds several %s (%s); %s",
+    return tn_fail(from->error, TENURE_ERROR_FORMAT, "%s: it holds several %s (%s); %s",
                    from->folder, what, names, advice);
 }
 

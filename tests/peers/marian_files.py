@@ -2,7 +2,9 @@
 
 import dataclasses
 import gzip
+import io
 import struct
+import tarfile
 
 import marian_numpy
 import numpy as np
@@ -159,6 +161,19 @@ def write_vocabulary(path, text, size, **options):
 
 def gzipped(data):
     return gzip.compress(data, mtime=0)
+
+
+def tar_of(files, form=tarfile.USTAR_FORMAT):
+    """From paths to contents or, for a symbolic link, to the text of its target."""
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w", format=form) as archive:
+        for path, data in files.items():
+            member = tarfile.TarInfo(path)
+            if isinstance(data, str):
+                member.type, member.linkname, data = tarfile.SYMTYPE, data, b""
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return stream.getvalue()
 
 
 def with_checksum(body):

@@ -138,16 +138,35 @@ static tenure_status find_tag(const request *asked, tn_side vocabulary, uint32_t
                    TN_QUOTE(tag));
 }
 
+/* Empty unless the script matters. One that Firefox's models leave unstated is the usual one: they
+ * have a model of their own for each other. */
+static tn_bytes script_of(const tn_tokenizer *tokenizer, const tn_locale *own, tn_side side) {
+    bool is_implied = tokenizer->rules->family == TN_FAMILY_BERGAMOT && side == TN_TARGET;
+    return own->script.size == 0 && is_implied ? tn_bytes_of(own->language->script) : own->script;
+}
+
+static bool is_served(const request *asked, const tn_locale *own, tn_side side) {
+    const tn_locale *wanted = &asked->locale;
+    if (own->language != wanted->language)
+        return side == TN_SOURCE && tn_list_has(own->language->codes, ' ', tn_bytes_of("hbs")) &&
+               tn_list_has("bs hr sr", ' ', first_of(wanted->language->codes, ' '));
+    tn_bytes script = script_of(asked->tokenizer, own, side);
+    return script.size == 0 || wanted->script.size == 0 || tn_same_spelling(script, wanted->script);
+}
+
 /* A model without tags takes any language, unless its files name the only one. */
 static tenure_status check_untagged(const request *asked, tn_side side) {
     tn_bytes own = tn_bytes_of(asked->tokenizer->rules->languages[side]);
     if (tn_same_spelling(own, asked->text)) return TENURE_OK;
     TN_TRY(check_known(asked));
-    const tn_language *only = tn_locale_parse(own).language;
-    if (!only || only == asked->locale.language) return TENURE_OK;
+    tn_locale only = tn_locale_parse(own);
+    if (!only.language || is_served(asked, &only, side)) return TENURE_OK;
+    bool is_by_script = only.language == asked->locale.language;
+    tn_bytes script = is_by_script ? script_of(asked->tokenizer, &only, side) : tn_bytes_of("");
     return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
-                   "this model's %s language is %.*s (%.*s), not \"%.*s\"", asked->role,
-                   TN_QUOTE(name_of(only)), TN_QUOTE(own), TN_QUOTE(asked->text));
+                   "this model's %s language is %.*s (%.*s)%s%.*s, not \"%.*s\"", asked->role,
+                   TN_QUOTE(name_of(only.language)), TN_QUOTE(own),
+                   is_by_script ? " in the script " : "", TN_QUOTE(script), TN_QUOTE(asked->text));
 }
 
 static tenure_status set_source(const request *from, tn_direction *direction) {

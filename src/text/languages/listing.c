@@ -49,10 +49,11 @@ static void report(const listing *list, tn_bytes written, bool is_tag, bool is_s
         tn_bytes base = first_of(known->codes, ' '), title = first_of(known->names, ',');
         snprintf(short_code, sizeof short_code, "%.*s", TN_QUOTE(base));
         snprintf(name, sizeof name, "%.*s", TN_QUOTE(title));
-        if (is_tag && !is_same_tag(list->tokenizer, code, short_code)) {
+        bool is_unusual = locale.script.size > 0 && !tn_list_has(known->script, ' ', locale.script);
+        if (is_tag ? !is_same_tag(list->tokenizer, code, short_code) : is_unusual) {
             tn_bytes detail = locale.script.size > 0 ? locale.script : locale.region;
             snprintf(short_code, sizeof short_code, "%.*s-%.*s", TN_QUOTE(base), TN_QUOTE(detail));
-            if (detail.size == 0 || !is_same_tag(list->tokenizer, code, short_code)) {
+            if (is_tag && (detail.size == 0 || !is_same_tag(list->tokenizer, code, short_code))) {
                 snprintf(short_code, sizeof short_code, "%s", code);
                 detail = tn_bytes_of(code);
             }

@@ -9,6 +9,7 @@ import io
 import json
 import subprocess
 import sys
+import tarfile
 import tempfile
 import unittest.mock
 import zipfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import numpy
 import safetensors.torch
+import sentencepiece
 import torch
 from ctranslate2 import specs
 
@@ -23,6 +25,7 @@ TESTS = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(TESTS / "peers"))
 
 import ct2_binary  # noqa: E402
+import marian_files  # noqa: E402
 from harness import FIXTURES, PROGRAM  # noqa: E402
 
 SEPARATOR = b"\n====\n"  # as in folder.h
@@ -156,6 +159,49 @@ def argos_seeds():
         save("argos", name, package.getvalue())
 
 
+def marian_seeds():
+    """Models of width 4, with one layer a side."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "file")
+        size = marian_files.write_vocabulary(path, ["a b c"], 8)
+        vocabulary = path.read_bytes()
+        settings = marian_files.settings_for(4, 3, (1, 1), (size, size), heads=2)
+        weights = marian_files.seeded_weights(settings)
+        marian_files.write_npz(path, settings, weights, numpy.savez_compressed)
+        deflated = path.read_bytes()
+        marian_files.write_npz(path, settings, weights)
+        stored = path.read_bytes()
+    pieces = sentencepiece.SentencePieceProcessor(model_proto=vocabulary)
+    shortlist = marian_files.Shortlist(1, [[size - 1, 2]] * size)
+    binary, text = shortlist.binary(), shortlist.text(pieces, pieces).encode()
+    items = marian_files.items_of(settings, weights)
+    unpadded = [(*item[:3], item[3].rstrip(b"\xff") + b"?" * 5) for item in items]
+    model = marian_files.binary_of_items(unpadded)
+    config = b"""---
+models: [model.bin]  # a comment
+vocabs:
+  - "vocab.spm"
+  - '../vocab.spm'
+shortlist: [lex.s2t, 2, 1, 1e-3]
+other:
+  nested: true
+"""
+    save("marian", "intgemm8", model, vocabulary, binary)
+    save("marian", "npz", stored, vocabulary, text, config.replace(b"model.bin", b"model.npz"))
+    save("marian", "deflated", deflated, vocabulary)
+
+    tensor = marian_files.binary_of_items(items[:1])
+    files = {"model.bin": tensor, "vocab.spm.gz": marian_files.gzipped(b"?"), "lex.s2t": text}
+    files |= {"config.yml": config, "model_info.json": b"{}"}
+    for name, form in (("gnu", tarfile.GNU_FORMAT), ("pax", tarfile.PAX_FORMAT)):
+        members = {f"{'x' * 95}/{file}": data for file, data in files.items()}
+        save("package", name, marian_files.tar_of(members, form)[: 21 * 512])
+    files["model.enzh_hant.npz"] = files.pop("model.bin")
+    del files["config.yml"]
+    save("package", "gzipped", marian_files.gzipped(marian_files.tar_of(files)))
+    save("package", "yaml", config)
+
+
 def configuration_seeds():
     def compact(name, file, **changes):
         settings = json.loads((FIXTURES / name / file).read_text(encoding="utf-8"))
@@ -189,4 +235,5 @@ if __name__ == "__main__":
     pytorch_seeds()
     ctranslate2_and_prepared_seeds()
     argos_seeds()
+    marian_seeds()
     configuration_seeds()
