@@ -44,6 +44,8 @@ static const option table[OPTION_COUNT] = {
     [OPTION_TOKENS] = {"tokens", FLAG, "",
         "like --lines, with space-separated pieces in and out", NO_LETTER},
     [OPTION_JSON] = {"json", FLAG, "", "print JSON, one object a line", NO_LETTER},
+    [OPTION_ALIGN] = {"align", FLAG, "",
+        "--json, with where each sentence and word came from", NO_LETTER},
     [OPTION_STREAM] = {"stream", FLAG, "", "print each token as it is chosen", NO_LETTER},
     [OPTION_PREFIX] = {"prefix", TEXT, "TEXT", "begin every translation with this", NO_LETTER},
     [OPTION_PREFIX_FILE] = {"prefix-file", TEXT, "FILE",

@@ -106,7 +106,7 @@ static line_outcome read_line(const pipeline_plan *plan, bool wait, line *out_li
                        .mark = keeps_mark ? plan->input->mark : "",
                        .ending = plan->keeps_line_ends ? plan->input->ending : "\n"};
     if (is_blank(text) && (!plan->scoring || !aligned || is_blank(aligned))) {
-        out_line->result = result_line_for_blank(plan->format, text);
+        out_line->result = result_line_for_blank(plan->format, plan->request.flags, text);
     } else if (plan->journal) {
         out_line->key = format_text("%s\n%s", text, aligned ? aligned : "");
         const char *known = journal_recall(plan->journal, out_line->key);
@@ -228,7 +228,9 @@ static void print_chunk(pipeline *state, const chunk *lines) {
     if (!plan->out->draft) progress_clear();
     for (size_t i = 0; i < lines->count; i++) {
         const line *each = &lines->lines[i];
-        char *result = each->result ? each->result : result_line(plan->format, lines->job, input);
+        char *result = each->result
+                           ? each->result
+                           : result_line(plan->format, plan->request.flags, lines->job, input);
         fprintf(plan->out->stream, "%s%s%s", each->mark, result, each->ending);
         if (each->result) continue;
         if (each->key) journal_record(plan->journal, each->key, result);

@@ -16,7 +16,7 @@ void write_on_one_line(FILE *stream, const char *text) {
 static const struct {
     uint32_t bit;
     const char *name, *doubt;
-} flags[] = {
+} flag_names[] = {
     {TENURE_TRANSLATION_RETRIED, "retried", NULL},
     {TENURE_TRANSLATION_TOO_SHORT, "too_short", "the translation is far shorter than its source"},
     {TENURE_TRANSLATION_TOO_LONG, "too_long", "the translation is far longer than its source"},
@@ -24,25 +24,43 @@ static const struct {
     {TENURE_TRANSLATION_FALLBACK, "fallback", "a placeholder or the like may be out of place"},
 };
 
-static json_t *describe(const tenure_translation *translation) {
+static json_t *describe_ranges(const tenure_alignment *ranges, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_int_t start = (json_int_t)ranges[i].start, source = (json_int_t)ranges[i].source_start;
+        json_array_append_new(list,
+                              json_pack("{s[II] s[II]}", "source", source,
+                                        source + (json_int_t)ranges[i].source_length, "target",
+                                        start, start + (json_int_t)ranges[i].length));
+    }
+    return list;
+}
+
+static json_t *describe(const tenure_translation *translation, uint32_t flags) {
     json_t *tokens = json_array(), *raised = json_array();
     for (size_t i = 0; i < translation->token_count; i++)
         json_array_append_new(tokens, json_integer(translation->tokens[i]));
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (translation->flags & flags[i].bit)
-            json_array_append_new(raised, json_string(flags[i].name));
+    for (size_t i = 0; i < COUNT_OF(flag_names); i++)
+        if (translation->flags & flag_names[i].bit)
+            json_array_append_new(raised, json_string(flag_names[i].name));
     const char *finish = translation->finish == TENURE_FINISH_LENGTH ? "length"
                          : translation->finish == TENURE_FINISH_LOOP ? "loop"
                                                                      : "end";
-    return json_pack("{so so ss so so}", "text",
-                     json_stringn_nocheck(translation->text, translation->length), "score",
-                     json_float(translation->score), "finish", finish, "flags", raised, "tokens",
-                     tokens);
+    json_t *object = json_pack("{so so ss so so}", "text",
+                               json_stringn_nocheck(translation->text, translation->length),
+                               "score", json_float(translation->score), "finish", finish, "flags",
+                               raised, "tokens", tokens);
+    if (!(flags & TENURE_REQUEST_ALIGN)) return object;
+    json_object_set_new(object, "sentences",
+                        describe_ranges(translation->sentences, translation->sentence_count));
+    json_object_set_new(object, "words",
+                        describe_ranges(translation->words, translation->word_count));
+    return object;
 }
 
-static json_t *describe_fully(result_format format, const tenure_translation *best,
+static json_t *describe_fully(result_format format, uint32_t flags, const tenure_translation *best,
                               const tenure_job *job, size_t input) {
-    json_t *object = describe(best), *scores = json_array(), *segments = json_array();
+    json_t *object = describe(best, flags), *scores = json_array(), *segments = json_array();
     for (size_t i = 0; i < best->token_count; i++)
         json_array_append_new(scores, json_float(best->token_scores[i]));
     for (size_t i = 0; i < best->segment_count; i++)
@@ -53,14 +71,14 @@ static json_t *describe_fully(result_format format, const tenure_translation *be
         json_t *alternatives = json_array();
         const tenure_translation *other;
         for (size_t rank = 1; job && (other = tenure_job_translation(job, input, rank)); rank++)
-            json_array_append_new(alternatives, describe(other));
+            json_array_append_new(alternatives, describe(other, flags));
         json_object_set_new(object, "alternatives", alternatives);
     }
     return object;
 }
 
-json_t *result_as_json(result_format format, const tenure_job *job, size_t input) {
-    return describe_fully(format, tenure_job_translation(job, input, 0), job, input);
+json_t *result_as_json(result_format format, uint32_t flags, const tenure_job *job, size_t input) {
+    return describe_fully(format, flags, tenure_job_translation(job, input, 0), job, input);
 }
 
 static char *dump(json_t *value) {
@@ -69,25 +87,26 @@ static char *dump(json_t *value) {
     return text;
 }
 
-char *result_line(result_format format, const tenure_job *job, size_t input) {
+char *result_line(result_format format, uint32_t flags, const tenure_job *job, size_t input) {
     const tenure_translation *best = tenure_job_translation(job, input, 0);
     if (format == FORMAT_SCORE) return format_text("%.6f", (double)best->score);
     if (format != FORMAT_TEXT && format != FORMAT_STREAM)
-        return dump(result_as_json(format, job, input));
+        return dump(result_as_json(format, flags, job, input));
     char *line = must_have(strdup(format == FORMAT_TEXT ? best->text : ""));
     for (char *at = line; (at = strchr(at, '\n'));) *at = ' ';
     return line;
 }
 
-char *result_line_for_blank(result_format format, const char *line) {
+char *result_line_for_blank(result_format format, uint32_t flags, const char *line) {
     const tenure_translation blank = {.text = line, .length = strlen(line)};
     if (format != FORMAT_JSON && format != FORMAT_JSON_N_BEST) return must_have(strdup(line));
-    return dump(describe_fully(format, &blank, NULL, 0));
+    return dump(describe_fully(format, flags, &blank, NULL, 0));
 }
 
 const char *result_doubt(const tenure_translation *translation) {
     if (translation->finish == TENURE_FINISH_LOOP) return "the model kept repeating itself";
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (flags[i].doubt && (translation->flags & flags[i].bit)) return flags[i].doubt;
+    for (size_t i = 0; i < COUNT_OF(flag_names); i++)
+        if (flag_names[i].doubt && (translation->flags & flag_names[i].bit))
+            return flag_names[i].doubt;
     return NULL;
 }

@@ -12,12 +12,12 @@ typedef enum {
     FORMAT_JSON_N_BEST
 } result_format;
 
-/* Each is without a line end, and is to be freed. */
-char *result_line(result_format format, const tenure_job *job, size_t input);
-char *result_line_for_blank(result_format format, const char *line);
+/* Each is without a line end, and is to be freed. `flags` are the request's. */
+char *result_line(result_format format, uint32_t flags, const tenure_job *job, size_t input);
+char *result_line_for_blank(result_format format, uint32_t flags, const char *line);
 
 /* What the two JSON formats print. */
-json_t *result_as_json(result_format format, const tenure_job *job, size_t input);
+json_t *result_as_json(result_format format, uint32_t flags, const tenure_job *job, size_t input);
 
 /* What is wrong with a translation, in words, or NULL. */
 const char *result_doubt(const tenure_translation *translation);

@@ -16,7 +16,7 @@ static const option_id conflicts[][2] = {
     {OPTION_SCORE, OPTION_STREAM},   {OPTION_SCORE, OPTION_N_BEST},
     {OPTION_STREAM, OPTION_JSON},    {OPTION_STREAM, OPTION_N_BEST},
     {OPTION_GLOSSARY, OPTION_LINES}, {OPTION_GLOSSARY, OPTION_TOKENS},
-    {OPTION_GLOSSARY, OPTION_SCORE},
+    {OPTION_GLOSSARY, OPTION_SCORE}, {OPTION_STREAM, OPTION_ALIGN},
 };
 
 static bool wants_sampling(const option_value *options) {
@@ -102,7 +102,7 @@ void search_apply_options(tenure_search *search, const option_value *options) {
 
 static result_format choose_format(const option_value *options) {
     if (options[OPTION_N_BEST].whole > 1) return FORMAT_JSON_N_BEST;
-    if (options[OPTION_JSON].given) return FORMAT_JSON;
+    if (options[OPTION_JSON].given || options[OPTION_ALIGN].given) return FORMAT_JSON;
     if (options[OPTION_SCORE].given) return FORMAT_SCORE;
     return options[OPTION_STREAM].given ? FORMAT_STREAM : FORMAT_TEXT;
 }
@@ -146,7 +146,7 @@ static bool check_readable(const char *path, tenure_error *error) {
 static bool choose_document_format(translation *self, tenure_error *error) {
     static const option_id about_lines[] = {OPTION_LINES,  OPTION_TOKENS,      OPTION_JSON,
                                             OPTION_STREAM, OPTION_PREFIX_FILE, OPTION_PREFIX,
-                                            OPTION_SCORE,  OPTION_N_BEST};
+                                            OPTION_SCORE,  OPTION_N_BEST,      OPTION_ALIGN};
     const option_value *named = &self->options[OPTION_FORMAT];
     document_format *format = &self->source.format;
     const char *input = self->options[OPTION_INPUT].text;
@@ -219,13 +219,15 @@ static bool prepare(translation *self, tenure_error *error) {
         (tenure_worker_options){.size = sizeof self->batching,
                                 .batch = (uint32_t)options[OPTION_BATCH].whole,
                                 .batch_tokens = (uint32_t)options[OPTION_BATCH_TOKENS].whole};
-    self->request = (tenure_request){.size = sizeof self->request,
-                                     .from = options[OPTION_FROM].text,
-                                     .to = options[OPTION_TO].text,
-                                     .search = &self->search,
-                                     .input = choose_input(options),
-                                     .glossary = self->terms.terms,
-                                     .glossary_count = self->terms.count};
+    self->request =
+        (tenure_request){.size = sizeof self->request,
+                         .from = options[OPTION_FROM].text,
+                         .to = options[OPTION_TO].text,
+                         .search = &self->search,
+                         .input = choose_input(options),
+                         .flags = options[OPTION_ALIGN].given ? TENURE_REQUEST_ALIGN : 0,
+                         .glossary = self->terms.terms,
+                         .glossary_count = self->terms.count};
     if (wants_detection(options) && !detect_source(self, error)) return false;
     if (self->out.draft && !options[OPTION_STREAM].given)
         self->journal = journal_open(
@@ -363,7 +365,7 @@ const command translate_command = {
     .groups = {{"Input and output",
                 {OPTION_MODEL, OPTION_FROM, OPTION_TO, OPTION_INPUT, OPTION_OUTPUT, OPTION_FORMAT,
                  OPTION_ENCODING, OPTION_GLOSSARY, OPTION_LINES, OPTION_TOKENS, OPTION_JSON,
-                 OPTION_STREAM, OPTION_PREFIX, OPTION_PREFIX_FILE, OPTION_SCORE}},
+                 OPTION_ALIGN, OPTION_STREAM, OPTION_PREFIX, OPTION_PREFIX_FILE, OPTION_SCORE}},
                {"Search (the defaults are the model's; see tenure inspect)",
                 {OPTION_BEAM, OPTION_N_BEST, OPTION_MIN_LENGTH, OPTION_MAX_LENGTH,
                  OPTION_LENGTH_PENALTY, OPTION_STOP_RULE, OPTION_PATIENCE,

@@ -18,24 +18,59 @@ typedef struct {
     batch batches[BATCHES_IN_FLIGHT];
     size_t sent, received;
     uint64_t done, total;
-    buffer spans, key, value;
+    buffer spans, key, value, order, texts;
 } sender;
+
+static tenure_span_kind kind_of(const sender *self, const passage *each, size_t index) {
+    const mark *own = &ITEMS(mark, self->file->marks)[each->first_mark + index];
+    if (own->is_paired) return own->kind;
+    return own->kind == TENURE_SPAN_OPEN    ? TENURE_SPAN_LONE_OPEN
+           : own->kind == TENURE_SPAN_CLOSE ? TENURE_SPAN_LONE_CLOSE
+                                            : own->kind;
+}
+
+/* Adds the text as the library is given it. That treats a count apart, and knows "#" for one. */
+static void add_text(sender *self, const passage *each, buffer *out) {
+    const mark *next = each->mark_count ? ITEMS(mark, self->file->marks) + each->first_mark : NULL;
+    for (const char *at = text_of(self->file, each); *at; at++) {
+        bool is_count = false;
+        if (next && *at == STAND_IN) {
+            const range own = next++->source;
+            char first = self->file->source[own.start], last = self->file->source[own.end - 1];
+            is_count = first == '#' || (first == '%' && is_one_of(last, "diufFeEgG>"));
+        }
+        buffer_add_byte(out, (char)(is_count ? '#' : *at));
+    }
+}
 
 /* A translation depends on the text and on the kinds of its marks. */
 static const char *key_of(sender *self, const passage *each) {
     buffer_cut(&self->key, 0);
-    buffer_add_text(&self->key, text_of(self->file, each));
+    add_text(self, each, &self->key);
     for (size_t i = 0; i < each->mark_count; i++)
-        buffer_add_byte(&self->key,
-                        (char)(2 + ITEMS(mark, self->file->marks)[each->first_mark + i].kind));
+        buffer_add_byte(&self->key, (char)(2 + kind_of(self, each, i)));
     self->file->texts.failed |= self->key.failed;
     return self->key.failed ? "" : self->key.data;
 }
 
-/* `value` is "?" if the translation is doubtful or else ".", and then the translation. */
+/* `value` is "?" if the translation is doubtful or else "."; then for each of its marks, which of
+ * the passage's that is and a comma; and then the translation. */
 static void settle(sender *self, passage *each, const char *value) {
     self->done += strlen(text_of(self->file, each));
     each->is_doubtful = value[0] == '?';
+    bool has_moved = false;
+    buffer_cut(&self->order, 0);
+    for (size_t i = 0; i < each->mark_count; i++) {
+        char *comma;
+        uint32_t index = (uint32_t)strtoul(value + 1, &comma, 10);
+        if (*comma != ',' || index >= each->mark_count) return;
+        buffer_add(&self->order, &index, sizeof index);
+        has_moved |= index != i;
+        value = comma;
+    }
+    self->file->texts.failed |= self->order.failed;
+    if (has_moved && !self->order.failed)
+        outline_reorder_marks(self->file, each, ITEMS(uint32_t, self->order));
     outline_set_translation(self->file, each, value + 1);
 }
 
@@ -71,7 +106,7 @@ static void add_spans(sender *self, const passage *each, size_t input) {
         tenure_span span = {.input = input,
                             .start = (size_t)(at - text),
                             .length = 1,
-                            .kind = ITEMS(mark, self->file->marks)[each->first_mark + i].kind};
+                            .kind = kind_of(self, each, i)};
         buffer_add(&self->spans, &span, sizeof span);
     }
 }
@@ -80,30 +115,36 @@ static void add_spans(sender *self, const passage *each, size_t input) {
 static bool send_batch(sender *self, uint32_t timeout_ms) {
     batch *next = &self->batches[self->sent % BATCHES_IN_FLIGHT];
     const char *texts[BATCH_PASSAGES];
-    size_t end = self->next, bytes = 0;
+    size_t lengths[BATCH_PASSAGES], end = self->next;
     *next = (batch){0};
+    buffer_cut(&self->texts, 0);
     buffer_cut(&self->spans, 0);
     for (; end < ITEM_COUNT(passage, self->file->passages); end++) {
         passage *each = &ITEMS(passage, self->file->passages)[end];
         if (!each->dialect) continue;
-        if (next->count == BATCH_PASSAGES || bytes >= BATCH_BYTES) break;
+        if (next->count == BATCH_PASSAGES || self->texts.size >= BATCH_BYTES) break;
         add_spans(self, each, next->count);
-        bytes += strlen(texts[next->count] = text_of(self->file, each));
+        add_text(self, each, &self->texts);
+        lengths[next->count] = strlen(text_of(self->file, each));
         next->passages[next->count++] = each;
     }
+    self->file->texts.failed |= self->spans.failed || self->texts.failed;
+    if (self->file->texts.failed) return false;
+    for (size_t i = 0, at = 0; i < next->count; at += lengths[i++])
+        texts[i] = self->texts.data + at;
     const tenure_request *given = &self->plan->request;
     const tenure_request request = {.size = sizeof request,
                                     .texts = texts,
+                                    .lengths = lengths,
                                     .count = next->count,
                                     .from = given->from,
                                     .to = given->to,
                                     .search = given->search,
+                                    .flags = TENURE_REQUEST_MOVE_ELEMENTS,
                                     .glossary = given->glossary,
                                     .glossary_count = given->glossary_count,
                                     .spans = ITEMS(tenure_span, self->spans),
                                     .span_count = ITEM_COUNT(tenure_span, self->spans)};
-    self->file->texts.failed |= self->spans.failed;
-    if (self->spans.failed) return false;
     tenure_error error;
     tenure_status status =
         tenure_scheduler_submit(self->plan->scheduler, &request, timeout_ms, &next->job, &error);
@@ -114,15 +155,41 @@ static bool send_batch(sender *self, uint32_t timeout_ms) {
     return true;
 }
 
+static int compare_places(const void *one, const void *other) {
+    size_t a = ((const tenure_span *)one)->start, b = ((const tenure_span *)other)->start;
+    return (a > b) - (a < b);
+}
+
+/* In the translation's order, each with its index in the passage as its `input`. */
+static const tenure_span *sort_spans(sender *self, const tenure_translation *result) {
+    buffer_cut(&self->spans, 0);
+    for (size_t i = 0; i < result->span_count; i++)
+        buffer_add(&self->spans, &(tenure_span){.input = i, .start = result->spans[i].start},
+                   sizeof(tenure_span));
+    self->file->texts.failed |= self->spans.failed;
+    if (result->span_count && !self->spans.failed)
+        qsort(self->spans.data, result->span_count, sizeof(tenure_span), compare_places);
+    return ITEMS(tenure_span, self->spans);
+}
+
 static void take_translation(sender *self, passage *each, const tenure_translation *result) {
     bool is_doubtful = (result->flags & ~(uint32_t)TENURE_TRANSLATION_RETRIED) ||
                        result->finish != TENURE_FINISH_END;
+    const tenure_span *spans = sort_spans(self, result);
+    if (self->spans.failed) return;
     buffer_cut(&self->value, 0);
     buffer_add_byte(&self->value, is_doubtful ? '?' : '.');
+    for (size_t i = 0; i < result->span_count; i++) {
+        char index[24];
+        snprintf(index, sizeof index, "%zu,", spans[i].input);
+        buffer_add_text(&self->value, index);
+    }
     for (size_t at = 0, span = 0; at < result->length; at++) {
-        bool is_span = span < result->span_count && result->spans[span].start == at;
-        bool is_stray = !is_span && (uint8_t)result->text[at] <= STAND_IN;
-        buffer_add_byte(&self->value, (char)(is_stray ? ' ' : result->text[at]));
+        bool is_span = span < result->span_count && spans[span].start == at;
+        bool is_stray = (uint8_t)result->text[at] <= STAND_IN;
+        buffer_add_byte(&self->value, (char)(is_span    ? STAND_IN
+                                             : is_stray ? ' '
+                                                        : result->text[at]));
         span += is_span;
     }
     self->totals->sentences += result->segment_count;
@@ -173,5 +240,7 @@ bool translate_passages(outline *file, const document_plan *plan, document_resul
     buffer_free(&self.spans);
     buffer_free(&self.key);
     buffer_free(&self.value);
+    buffer_free(&self.order);
+    buffer_free(&self.texts);
     return outline_is_sound(file);
 }

@@ -31,6 +31,8 @@ void add_text_with_references(outline *self, range source);
 void escape_markup(buffer *out, const char *text, size_t at);
 /* The bytes of the short tag that `text` starts with, or 0. */
 size_t simple_tag_size(const char *text, tenure_span_kind *out_kind);
+/* Adds a tag that `text` starts with, of `size` bytes, unless it is one that ends the passage. */
+void add_tag_mark(outline *self, const char *text, size_t size, mark tag);
 
 /* strings.c: a program's messages, as quoted in JSON and PO. */
 

@@ -1,4 +1,4 @@
-/* HTML. Every tag stays, in its order, so the tree stays too and is never built: the time is linear
+/* HTML. Every tag stays, inside the same elements, so the tree is never built: the time is linear
  * and there is no limit on nesting. */
 #include "formats.h"
 #include "html_tags.h"
@@ -12,6 +12,8 @@
 #define RAW_TEXT "script style textarea title xmp iframe noembed noframes plaintext"
 #define VOID "area base br col embed hr img input link meta param source track wbr"
 #define END_IS_OPTIONAL "p li dt dd td th tr option"
+
+enum { LONGEST_RAISED_MARK = 1024 };
 
 static void escape_attribute(buffer *out, const char *text, size_t at) {
     if (text[at] == '"' || text[at] == '\'')
@@ -138,6 +140,23 @@ static void read_inline(reader *self, const html_tag *tag) {
     outline_add_mark(self->file, tag->is_end ? TENURE_SPAN_CLOSE : TENURE_SPAN_OPEN, tag->whole);
 }
 
+/* The end of a footnote's mark or an exponent, such as <sup>[1]</sup>, or else 0. It is no part of
+ * the word before it. */
+static size_t end_of_raised_mark(const reader *self, const html_tag *start) {
+    reader near = *self;
+    if (near.end - self->at > LONGEST_RAISED_MARK) near.end = self->at + LONGEST_RAISED_MARK;
+    size_t end = end_of_element(&near, start), brackets = 0;
+    html_tag tag;
+    for (size_t at = self->at; end < near.end && at < end; at = tag.whole.end) {
+        if (!html_next_tag(self->source, range_of(at, end), &tag)) return 0;
+        for (; at < tag.whole.start; at += character_size(self->source + at)) {
+            brackets += self->source[at] == '[' || starts_with(self->source + at, "&#91;");
+            if (!brackets && is_letter(character_at(self->source + at))) return 0;
+        }
+    }
+    return end < near.end ? end : 0;
+}
+
 static bool goes_on_in_lower_case(const reader *self) {
     const char *next = self->source + self->at;
     return is_lower_case(character_at(next + strspn(next, " \t\r\n")));
@@ -162,9 +181,12 @@ static void read_tag(reader *self, const html_tag *tag) {
     } else if (is_marked || (is_start && is(self, tag, UNTRANSLATED " " WORDS))) {
         self->at = end_of_element(self, tag);
         if (is(self, tag, INLINE " " WORDS) && self->at < self->end)
-            outline_add_mark(self->file, TENURE_SPAN_WORD, range_of(tag->whole.start, self->at));
+            outline_add_mark(self->file, TENURE_SPAN_ELEMENT, range_of(tag->whole.start, self->at));
         else
             end_passage(self);
+    } else if (is_start && is(self, tag, "sup") && end_of_raised_mark(self, tag)) {
+        self->at = end_of_raised_mark(self, tag);
+        outline_add_mark(self->file, TENURE_SPAN_CLOSE, range_of(tag->whole.start, self->at));
     } else if (is(self, tag, INLINE)) {
         read_inline(self, tag);
     } else if (prints_value(self->source + tag->whole.start) && self->at < self->end) {

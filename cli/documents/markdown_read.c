@@ -6,13 +6,6 @@
 
 enum { LONGEST_EXTENSION = 256, MAX_LIST_DEPTH = 128, MAX_LINK_GROWTH = 16, STOP = -1 };
 
-typedef enum { WORDS, REFERENCE, UNTRANSLATED, OPENING, CLOSING, SOFT_BREAK } event_kind;
-
-typedef struct {
-    event_kind kind;
-    range source; /* empty if it is not known */
-} event;
-
 typedef struct {
     outline *file;
     buffer events; /* of the current block */
@@ -28,7 +21,7 @@ typedef struct {
 /* The markup that has been passed since the last text. */
 typedef struct {
     size_t start;
-    bool has_word, has_closing;
+    const event *first, *end;
 } gap;
 
 size_t front_matter_size(const char *text) {
@@ -46,11 +39,8 @@ size_t front_matter_size(const char *text) {
 }
 
 static void close_gap(const reader *self, gap *markup, size_t end, size_t next) {
-    tenure_span_kind kind = markup->has_word      ? TENURE_SPAN_WORD
-                            : markup->has_closing ? TENURE_SPAN_CLOSE
-                                                  : TENURE_SPAN_OPEN;
-    outline_add_mark(self->file, kind, range_of(markup->start, end));
-    *markup = (gap){.start = next};
+    markdown_add_marks(self->file, range_of(markup->start, end), markup->first, markup->end);
+    *markup = (gap){next, markup->end, markup->end};
 }
 
 /* "$x^2$", but not "from $5 to $10" or "$HOME/$USER". */
@@ -162,7 +152,9 @@ static void add_events(reader *self, const event *events, size_t count) {
     while (first < count && !events[first].source.end) first++;
     if (first == count) return;
     const char *source = file->source;
-    gap markup = {.start = find_start(source, events[first].source.start, first > 0)};
+    gap markup = {find_start(source, events[first].source.start, first > 0), events,
+                  events + first};
+    bool ends_in_markup = false;
     if (starts_with(source + markup.start, "$$")) return;
     size_t before = without_blanks(source, 0, markup.start), known_end = 0;
     bool is_phrase = before && is_one_of(source[before - 1], "#|") && self->block != MD_BLOCK_P &&
@@ -171,11 +163,12 @@ static void add_events(reader *self, const event *events, size_t count) {
     for (const event *each = events + first; each < events + count; each++) {
         if (each->kind == WORDS || each->kind == REFERENCE) add_run(self, &markup, each);
         if (each->kind == SOFT_BREAK) add_soft_break(self, &markup, known_end);
-        markup.has_word |= each->kind == UNTRANSLATED;
-        markup.has_closing |= each->kind == CLOSING;
+        markup.end = each + 1;
         if (each->source.end) known_end = each->source.end;
     }
-    if (markup.has_word || markup.has_closing)
+    for (const event *each = markup.first; each < markup.end; each++)
+        ends_in_markup |= each->kind == UNTRANSLATED || each->kind == CLOSING;
+    if (ends_in_markup)
         close_gap(self, &markup,
                   find_end(self, known_end > markup.start ? known_end : markup.start), 0);
     outline_end_passage(file);
@@ -216,11 +209,15 @@ static int end_text(reader *self) {
     return outline_is_sound(self->file) ? 0 : STOP;
 }
 
-static int add_event(reader *self, event_kind kind, range source) {
-    if (self->pictures || self->in_code_tag) kind = UNTRANSLATED;
-    buffer_add(&self->events, &(event){kind, source}, sizeof(event));
-    if (source.end) self->known_end = source.end;
+static int add_span_event(reader *self, event added) {
+    if (self->pictures || self->in_code_tag) added.kind = UNTRANSLATED;
+    buffer_add(&self->events, &added, sizeof added);
+    if (added.source.end) self->known_end = added.source.end;
     return 0;
+}
+
+static int add_event(reader *self, event_kind kind, range source) {
+    return add_span_event(self, (event){.kind = kind, .source = source});
 }
 
 static bool is_container(MD_BLOCKTYPE type) {
@@ -261,7 +258,7 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *user) {
         return STOP;
     }
     self->pictures += type == MD_SPAN_IMG;
-    add_event(self, OPENING, (range){0});
+    add_span_event(self, (event){.kind = OPENING, .span = type});
     if (type == MD_SPAN_A) self->link = ITEM_COUNT(event, self->events);
     return 0;
 }
@@ -276,10 +273,14 @@ static bool has_separate_target(const reader *self) {
 static int leave_span(MD_SPANTYPE type, void *detail, void *user) {
     (void)detail;
     reader *self = user;
-    if (type == MD_SPAN_A && !has_separate_target(self))
-        for (; self->link < ITEM_COUNT(event, self->events); self->link++)
+    if (type == MD_SPAN_A && !has_separate_target(self)) {
+        /* Its brackets are part of the word. */
+        for (self->link -= self->link > 0; self->link < ITEM_COUNT(event, self->events);
+             self->link++)
             ITEMS(event, self->events)[self->link].kind = UNTRANSLATED;
-    add_event(self, CLOSING, (range){0});
+        return add_event(self, UNTRANSLATED, (range){0});
+    }
+    add_span_event(self, (event){.kind = CLOSING, .span = type});
     self->pictures -= type == MD_SPAN_IMG;
     return 0;
 }

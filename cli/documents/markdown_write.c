@@ -46,19 +46,30 @@ static bool starts_with_letter(const char *text) {
     return is_letter(character_at(text));
 }
 
-/* A hash of a page's blocks, spans, links and code. */
+/* A hash of a page's blocks, spans, links and code. What lies in a block may come in any order, but
+ * only inside the same spans. */
 typedef struct {
-    uint64_t hash;
+    uint64_t hash, open_spans;
     bool in_html_block;
 } structure;
 
+static uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 29;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++) hash = mix(hash, (uint8_t)text[i]);
+    return hash;
+}
+
 static int note(structure *self, unsigned value) {
-    self->hash = (self->hash ^ value) * 0x100000001B3;
+    self->hash = mix(self->hash, value);
     return 0;
 }
 
-static int note_text(structure *self, const char *text, size_t size) {
-    for (size_t i = 0; i < size; i++) note(self, (uint8_t)text[i]);
+static int note_inline(structure *self, uint64_t value) {
+    self->hash += mix(mix(1, self->open_spans), value);
     return 0;
 }
 
@@ -76,23 +87,25 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *user) {
 
 static int enter_span(MD_SPANTYPE type, void *detail, void *user) {
     const MD_SPAN_A_DETAIL *link = detail;
-    if (type == MD_SPAN_A) {
-        note_text(user, link->href.text, link->href.size);
-        note_text(user, link->title.text, link->title.size);
-    }
-    return note(user, 0x300 + type);
+    uint64_t own = mix(1, 0x300 + type);
+    ((structure *)user)->open_spans += own;
+    if (type == MD_SPAN_A)
+        own = mix_text(mix_text(own, link->href.text, link->href.size), link->title.text,
+                       link->title.size);
+    return note_inline(user, own);
 }
 
 static int leave_span(MD_SPANTYPE type, void *detail, void *user) {
     (void)detail;
-    return note(user, 0x400 + type);
+    ((structure *)user)->open_spans -= mix(1, 0x300 + type);
+    return 0;
 }
 
 static int take_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *user) {
     structure *self = user;
     bool is_kept = type == MD_TEXT_CODE || type == MD_TEXT_BR ||
                    (type == MD_TEXT_HTML && !self->in_html_block);
-    return is_kept ? note_text(self, text, size) : 0;
+    return is_kept ? note_inline(self, mix_text(1, text, size)) : 0;
 }
 
 static uint64_t structure_of(outline *self, const char *text, size_t size) {
@@ -120,7 +133,7 @@ static uint64_t structure_with(outline *self, const passage *each, const char *t
  * outside. */
 static void set_marks_apart(outline *self, passage *each) {
     buffer spaced = {0};
-    size_t next_mark = each->first_mark;
+    size_t next_mark = each->first_translated_mark;
     tenure_span_kind last = TENURE_SPAN_OPEN;
     bool after_mark = true;
     for (const char *at = translation_of(self, each); *at; at++) {

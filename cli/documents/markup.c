@@ -95,3 +95,20 @@ size_t simple_tag_size(const char *text, tenure_span_kind *out_kind) {
     }
     return 0;
 }
+
+/* A model that aligns is shown no tags, and would see one word in "one<br>two". */
+void add_tag_mark(outline *self, const char *text, size_t size, mark tag) {
+    const char *name = text + 1 + (text[1] == '/'), *next = text + size;
+    size_t length = 0;
+    while (*text == '<' && is_alphanumeric(name[length])) length++;
+    bool is_line_end = is_among(name, length, "br");
+    if (is_line_end && is_lower_case(character_at(next + strspn(next, " ")))) {
+        outline_add_mark(self, TENURE_SPAN_CLOSE, tag.source);
+        outline_add_character(self, " ", tag.source);
+    } else if (is_line_end ||
+               is_among(name, length, "dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p td th tr ul")) {
+        outline_end_passage(self);
+    } else {
+        outline_add_mark(self, tag.kind, tag.source);
+    }
+}

@@ -68,11 +68,12 @@ static void add_space(outline *self) {
         outline_end_passage(self);
 }
 
-static void add_content(outline *self, const char *text, size_t size, range source) {
+/* `own` is a mark only if the text stands in for one. */
+static void add_content(outline *self, const char *text, size_t size, const mark *own) {
+    const range source = own->source;
     if (!self->reading.has_content) self->reading.first_content = here(self, source.start);
     buffer_add(&self->texts, text, size);
-    if (*text == STAND_IN)
-        buffer_add(&self->marks, &(mark){source, TENURE_SPAN_WORD}, sizeof(mark));
+    if (*text == STAND_IN) buffer_add(&self->marks, own, sizeof *own);
     self->reading.end = self->reading.last_content = here(self, source.end);
     self->reading.has_inner_markup |= self->reading.has_trailing_markup;
     self->reading.has_content = true;
@@ -81,12 +82,12 @@ static void add_content(outline *self, const char *text, size_t size, range sour
 
 void outline_add_mark(outline *self, tenure_span_kind kind, range source) {
     if (source.start >= source.end || !make_way(self, source)) return;
-    if (kind == TENURE_SPAN_WORD) {
-        add_content(self, &(char){STAND_IN}, 1, source);
+    if (kind == TENURE_SPAN_WORD || kind == TENURE_SPAN_ELEMENT) {
+        add_content(self, &(char){STAND_IN}, 1, &(mark){source, kind, false});
         return;
     }
     buffer_add_byte(&self->texts, STAND_IN);
-    buffer_add(&self->marks, &(mark){source, kind}, sizeof(mark));
+    buffer_add(&self->marks, &(mark){source, kind, false}, sizeof(mark));
     self->reading.has_trailing_markup = self->reading.has_content;
     if (!self->reading.is_past_content) self->reading.end = here(self, source.end);
 }
@@ -108,7 +109,7 @@ void outline_add_character(outline *self, const char *text, range source) {
     } else if (is_control(code)) {
         outline_add_mark(self, TENURE_SPAN_WORD, source);
     } else if (make_way(self, source)) {
-        add_content(self, text, character_size(text), source);
+        add_content(self, text, character_size(text), &(mark){.source = source});
         self->reading.has_letter = self->reading.has_letter || is_letter(code);
     }
 }
@@ -148,10 +149,14 @@ void outline_end_passage(outline *self) {
         outline_place end = is_wide ? self->reading.end : self->reading.last_content;
         go_back(self, end);
         buffer_add_byte(&self->texts, '\0');
+        if (end.marks > start.marks && !self->marks.failed)
+            pair_marks(self->source, ITEMS(mark, self->marks) + start.marks,
+                       end.marks - start.marks);
         add_passage(self, &(passage){.source = {start.source, end.source},
                                      .dialect = self->dialect,
                                      .text = (uint32_t)start.text,
                                      .first_mark = (uint32_t)start.marks,
+                                     .first_translated_mark = (uint32_t)start.marks,
                                      .mark_count = (uint32_t)(end.marks - start.marks),
                                      .first_fold = (uint32_t)start.folds,
                                      .fold_count = (uint32_t)(end.folds - start.folds)});

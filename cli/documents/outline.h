@@ -9,7 +9,8 @@
 
 enum { MAX_PASSAGE_BYTES = 1 << 20, MAX_PASSAGES = 1 << 20 };
 
-/* In a passage's text and in its translation, the nth of these stands for its nth mark. */
+/* In a passage's text and in its translation, the nth of these stands for its nth mark. Those of
+ * the translation may be in another order. */
 #define STAND_IN '\1'
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
 /* Markup inside a sentence. */
 typedef struct {
     range source;
-    tenure_span_kind kind;
+    tenure_span_kind kind; /* never a lone one */
+    bool is_paired;        /* it opens or closes an element that lies within its passage */
 } mark;
 
 /* A line end inside a sentence. The model sees a space, and the translation is broken near the same
@@ -50,6 +52,7 @@ struct passage {
     const dialect *dialect;     /* NULL for a replacement, which is written as it is */
     uint32_t text, translation; /* in the outline's `texts` */
     uint32_t first_mark, mark_count, first_fold, fold_count;
+    uint32_t first_translated_mark;
     bool is_translated, is_doubtful;
 };
 
@@ -109,8 +112,13 @@ bool outline_is_sound(outline *self);
 uint64_t outline_line_of(const outline *self, size_t offset);
 void outline_free(outline *self);
 
+/* In pairs.c: finds which of a passage's marks open and close one element. */
+void pair_marks(const char *source, mark *marks, size_t count);
+
 /* Writing, in splice.c. */
 
+/* The translation's nth mark is the passage's `order[n]`th. */
+void outline_reorder_marks(outline *self, passage *each, const uint32_t *order);
 /* `text` has a STAND_IN for each mark, and is not in the outline. Its control characters become
  * spaces. Without any words it leaves the passage untranslated. */
 void outline_set_translation(outline *self, passage *each, const char *text);
@@ -118,7 +126,7 @@ void outline_set_translation(outline *self, passage *each, const char *text);
 passage *outline_find(const outline *self, size_t offset);
 /* Copies the source, with the translations of the passages that lie in it. */
 void outline_splice(const outline *self, range source, buffer *out);
-/* Writes `text` as a translation of the passage, but on one line. */
+/* Writes the passage's text or its translation, on one line. */
 void outline_write_unfolded(const outline *self, const passage *each, const char *text,
                             buffer *out);
 

@@ -30,6 +30,15 @@ void outline_set_translation(outline *self, passage *each, const char *text) {
     each->is_translated = has_words && marks == each->mark_count && !self->texts.failed;
 }
 
+void outline_reorder_marks(outline *self, passage *each, const uint32_t *order) {
+    size_t first = ITEM_COUNT(mark, self->marks);
+    for (size_t i = 0; i < each->mark_count; i++) {
+        const mark moved = ITEMS(mark, self->marks)[each->first_mark + order[i]];
+        buffer_add(&self->marks, &moved, sizeof moved);
+    }
+    if (!self->marks.failed) each->first_translated_mark = (uint32_t)first;
+}
+
 passage *outline_find(const outline *self, size_t offset) {
     passage *all = ITEMS(passage, self->passages);
     size_t low = 0, high = ITEM_COUNT(passage, self->passages);
@@ -66,7 +75,8 @@ static void write_up_to(writer *self, size_t end, bool with_marks) {
 
 void outline_write_unfolded(const outline *self, const passage *each, const char *text,
                             buffer *out) {
-    writer state = {self, each, text, .next_mark = each->first_mark, .out = out};
+    size_t first = text == text_of(self, each) ? each->first_mark : each->first_translated_mark;
+    writer state = {self, each, text, .next_mark = first, .out = out};
     write_up_to(&state, strlen(text), true);
 }
 
@@ -122,7 +132,7 @@ static void write_fold(const writer *self, range source, bool is_dropped) {
 
 static void write_passage(const outline *self, const passage *each, buffer *out) {
     const char *text = translation_of(self, each);
-    writer state = {self, each, text, .next_mark = each->first_mark, .out = out};
+    writer state = {self, each, text, .next_mark = each->first_translated_mark, .out = out};
     size_t length = strlen(text), source_length = strlen(text_of(self, each));
     size_t places = 0, cues = 0;
     const fold *folds = each->fold_count ? ITEMS(fold, self->folds) + each->first_fold : NULL;

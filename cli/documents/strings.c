@@ -127,31 +127,12 @@ static uint64_t sum_placeholders(const char *text, bool is_format) {
     return sum;
 }
 
-/* A model may make a compound of a count and its noun. The library mends that only where it sees
- * the placeholder. */
-static void part_counts(outline *self, const passage *each) {
-    const char *source = text_of(self, each);
-    char *translation = self->texts.data + each->translation;
-    for (size_t i = 0; i < each->mark_count; i++) {
-        source = strchr(source, STAND_IN) + 1;
-        translation = strchr(translation, STAND_IN) + 1;
-        range own = ITEMS(mark, self->marks)[each->first_mark + i].source;
-        char first = self->source[own.start], last = self->source[own.end - 1];
-        bool is_number = first == '#' || (first == '%' && is_one_of(last, "diufFeEgG>"));
-        if (is_number && *source == ' ' && *translation == '-' &&
-            is_letter(character_at(translation + 1)))
-            *translation = ' ';
-    }
-}
-
 static bool keeps_placeholders(outline *self, passage *each) {
-    part_counts(self, each);
     return sum_placeholders(text_of(self, each), false) ==
            sum_placeholders(translation_of(self, each), false);
 }
 
 static bool keeps_directives(outline *self, passage *each) {
-    part_counts(self, each);
     return sum_placeholders(text_of(self, each), true) ==
            sum_placeholders(translation_of(self, each), true);
 }
@@ -287,7 +268,8 @@ static void read_message(outline *self, const char *text, const range *places, s
         if (is_free && !size) size = simple_tag_size(rest, &kind) + (choices && *rest == '#');
         if (is_free && !size && (size = colour_code_size(rest))) kind = TENURE_SPAN_CLOSE;
         if (size && !is_named) {
-            outline_add_mark(self, kind, range_of(places[at].start, places[at + size - 1].end));
+            range own = range_of(places[at].start, places[at + size - 1].end);
+            add_tag_mark(self, rest, size, (mark){own, kind, false});
             continue;
         }
         if (size) carried_until = at + size;

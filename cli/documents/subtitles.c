@@ -178,7 +178,7 @@ static void add_words(const reader *self, range words) {
         if (!size) continue;
         add_plain(self, range_of(plain, at));
         plain = at + size;
-        outline_add_mark(self->file, kind, range_of(at, plain));
+        add_tag_mark(self->file, text, size, (mark){range_of(at, plain), kind, false});
         at = plain - 1;
     }
     add_plain(self, range_of(plain, words.end));

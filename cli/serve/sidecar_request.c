@@ -25,6 +25,7 @@ static const struct {
     {"to", STRING, OPTION_TO},
     {"prefix", STRING, OPTION_PREFIX},
     {"lines", BOOLEAN, OPTION_LINES},
+    {"align", BOOLEAN, OPTION_ALIGN},
     {"beam", WHOLE, OPTION_BEAM},
     {"n_best", WHOLE, OPTION_N_BEST},
     {"min_length", WHOLE, OPTION_MIN_LENGTH},
@@ -107,7 +108,7 @@ static bool read_glossary(json_t *object, glossary *out_terms, tenure_error *err
 }
 
 static bool submit_texts(const served_model *served, const option_value *options,
-                         const json_t *text, const glossary *terms, tenure_job **out_job,
+                         const json_t *text, const glossary *terms, sidecar_job *job,
                          tenure_error *error) {
     tenure_search search = {.size = sizeof search};
     if (tenure_search_defaults(served->model, &search, error) != TENURE_OK) return false;
@@ -129,10 +130,12 @@ static bool submit_texts(const served_model *served, const option_value *options
         .search = &search,
         .prefixes = options[OPTION_PREFIX].given ? prefixes : NULL,
         .input = options[OPTION_LINES].given ? TENURE_INPUT_SEGMENT : TENURE_INPUT_TEXT,
+        .flags = job->flags,
         .glossary = terms->terms,
         .glossary_count = terms->count,
     };
-    tenure_status status = tenure_scheduler_submit(served->scheduler, &request, 0, out_job, error);
+    tenure_status status =
+        tenure_scheduler_submit(served->scheduler, &request, 0, &job->job, error);
     free(texts);
     return status == TENURE_OK;
 }
@@ -150,6 +153,7 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     const served_model *served = models_find(set, options[OPTION_MODEL].text, error);
     *out_job = (sidecar_job){
         .format = options[OPTION_N_BEST].whole > 1 ? FORMAT_JSON_N_BEST : FORMAT_JSON,
+        .flags = options[OPTION_ALIGN].given ? TENURE_REQUEST_ALIGN : 0,
         .is_list = json_is_array(text),
     };
     json_t *object = json_object_get(request, "glossary");
@@ -157,15 +161,17 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     glossary own = {0};
     const glossary *terms = has_own || options[OPTION_LINES].given ? &own : &set->terms;
     const bool ok = served && (!has_own || read_glossary(object, &own, error)) &&
-                    submit_texts(served, options, text, terms, &out_job->job, error);
+                    submit_texts(served, options, text, terms, out_job, error);
     free(own.terms);
     return ok;
 }
 
 json_t *sidecar_result(const sidecar_job *finished) {
-    if (!finished->is_list) return result_as_json(finished->format, finished->job, 0);
+    if (!finished->is_list)
+        return result_as_json(finished->format, finished->flags, finished->job, 0);
     json_t *translations = json_array();
     for (size_t i = 0; tenure_job_translation(finished->job, i, 0); i++)
-        json_array_append_new(translations, result_as_json(finished->format, finished->job, i));
+        json_array_append_new(translations,
+                              result_as_json(finished->format, finished->flags, finished->job, i));
     return json_pack("{so}", "translations", translations);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     tenure_job *job;
     result_format format;
+    uint32_t flags; /* of its request */
     bool is_list;
 } sidecar_job;
 

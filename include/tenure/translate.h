@@ -79,14 +79,20 @@ typedef struct tenure_term {
 } tenure_term;
 
 typedef enum tenure_span_kind {
-    TENURE_SPAN_WORD = 0, /* stands in the sentence as a word does: code, a picture, a variable */
-    TENURE_SPAN_OPEN = 1, /* markup that clings to the text after it, such as <b> */
-    TENURE_SPAN_CLOSE = 2 /* and to the text before it, such as </b> */
+    TENURE_SPAN_WORD = 0,  /* stands in the sentence as a word does: code, a picture, a variable */
+    TENURE_SPAN_OPEN = 1,  /* markup that clings to the text after it, such as <b> */
+    TENURE_SPAN_CLOSE = 2, /* and to the text before it, such as </b>; it ends the latest OPEN */
+    /* The same two with no partner among the spans, such as <br> or a terminal's colour code. */
+    TENURE_SPAN_LONE_OPEN = 3,
+    TENURE_SPAN_LONE_CLOSE = 4,
+    /* A word that is a whole element, such as <code>x</code>, and is not filled by position. */
+    TENURE_SPAN_ELEMENT = 5
 } tenure_span_kind;
 
 /* Bytes of a text that the model does not see, and that come out unchanged, each exactly once. A
  * text's spans keep their order, so markup that was a tree is the same tree; only the words around
- * them move. A span is not empty, holds whole characters, and may hold line ends. */
+ * them move, unless the request has TENURE_REQUEST_MOVE_ELEMENTS. A span is not empty, holds whole
+ * characters, and may hold line ends. */
 typedef struct tenure_span {
     size_t input; /* index into the request's texts */
     size_t start; /* in bytes */
@@ -94,6 +100,15 @@ typedef struct tenure_span {
     tenure_span_kind kind;
     uint32_t reserved;
 } tenure_span;
+
+enum {
+    /* Fill each translation's `sentences` and, if the model aligns words, its `words`. */
+    TENURE_REQUEST_ALIGN = 1,
+    /* If the model aligns words, elements follow their words even past one another: an OPEN with
+     * its CLOSE, which stay inside the same pairs, or an ELEMENT. The other spans keep their order
+     * among themselves. */
+    TENURE_REQUEST_MOVE_ELEMENTS = 2
+};
 
 /* Everything is copied before the call that takes it returns. */
 typedef struct tenure_request {
@@ -115,7 +130,7 @@ typedef struct tenure_request {
     int (*on_token)(void *user, const tenure_token *token);
     void *on_token_user;
     tenure_input input;
-    uint32_t reserved;
+    uint32_t flags; /* TENURE_REQUEST_* */
     /* These two need TENURE_INPUT_TEXT, and no targets. */
     const tenure_term *glossary;
     size_t glossary_count;
@@ -144,6 +159,13 @@ enum {
     TENURE_TRANSLATION_UNKNOWN = 16
 };
 
+/* Bytes of a translation, and the bytes of the request's text that they came from. Neither range
+ * divides a character. */
+typedef struct tenure_alignment {
+    size_t start, length;
+    size_t source_start, source_length;
+} tenure_alignment;
+
 /* Owned by the job and valid until it is destroyed. Later releases may add fields at the end. */
 typedef struct tenure_translation {
     const char *text; /* ends in NUL */
@@ -155,10 +177,18 @@ typedef struct tenure_translation {
     size_t segment_count;
     float score; /* normalised by length; the mean over the segments */
     tenure_finish finish;
-    const tenure_span *spans; /* the request's spans of this text, with their places in `text` */
+    /* The request's spans of this text, in the request's order, with their places in `text`. */
+    const tenure_span *spans;
     size_t span_count;
     uint32_t flags; /* TENURE_TRANSLATION_* */
     uint32_t reserved;
+    /* Both are empty without TENURE_REQUEST_ALIGN, and in the order of `text`. */
+    const tenure_alignment *sentences; /* one for each segment; what lies between was copied */
+    size_t sentence_count;
+    /* Each word, punctuation mark and protected span of those sentences, with the one that the
+     * model attended to most. In a script without spaces a word is a token. */
+    const tenure_alignment *words;
+    size_t word_count;
 } tenure_translation;
 
 typedef struct tenure_worker_options {

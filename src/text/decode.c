@@ -12,8 +12,7 @@ static int hex_digit(uint8_t digit) {
     return digit >= 'A' && digit <= 'F' ? digit - 'A' + 10 : -1;
 }
 
-/* The byte that a piece such as <0xE4> stands for, or a negative number. */
-static int fallback_byte(tn_bytes piece) {
+int tn_fallback_byte(tn_bytes piece) {
     if (piece.size != 6 || !tn_bytes_start_with(piece, "<0x") || piece.data[5] != '>') return -1;
     int high = hex_digit(piece.data[3]), low = hex_digit(piece.data[4]);
     return high < 0 || low < 0 ? -1 : high * 16 + low;
@@ -21,7 +20,7 @@ static int fallback_byte(tn_bytes piece) {
 
 static tenure_status append_marked(const tn_decoder *decoder, tn_bytes piece, bool is_first,
                                    tn_buffer *text, tenure_error *error) {
-    int byte = decoder->has_byte_fallback ? fallback_byte(piece) : -1;
+    int byte = decoder->has_byte_fallback ? tn_fallback_byte(piece) : -1;
     if (byte >= 0) return tn_buffer_append(text, &(uint8_t){(uint8_t)byte}, 1, error);
     tn_bytes space = tn_bytes_of(is_first && decoder->drops_first_marks ? "" : " ");
     while (piece.size > 0) {

@@ -161,6 +161,9 @@ static inline double tn_score_of(const tn_tokenizer *tokenizer, tn_side side, ui
                                               : ((const double *)scores)[entry];
 }
 
+/* The byte that a piece such as <0xE4> stands for, or a negative number. */
+int tn_fallback_byte(tn_bytes piece);
+
 /* The entry for `text` if it is in the set, or TN_NONE. */
 uint32_t tn_find_in(const tn_tokenizer *tokenizer, unsigned set, tn_bytes text);
 /* Prefixes of `text`, which is not empty, up to the longest that could be in the set. */

@@ -33,6 +33,20 @@ def test_it_translates_as_transformers_does(model, name, beam):
             assert translator.tokenize(case["source"]) == case["input_ids"]
 
 
+def test_ranges_index_the_strings():
+    text = "😂 é\0! my child likes the red car."
+    with open_tiny(NLLB.with_name("tiny-firefox")) as translator:
+        assert translator.info.aligns_words and translator.info.has_shortlist
+        assert translator.search(text)[0].words == ()
+        stream = translator.stream(text, align=True)
+        list(stream)
+        for found in (translator.search(text, align=True, no_shortlist=True)[0], stream.result):
+            last, word = found.sentences[-1], found.words[-2]
+            assert text[slice(*last.source)] == "my child likes the red car."
+            assert found.text[slice(*last.target)] == "mein Kind mag der rote Auto."
+            assert (text[slice(*word.source)], found.text[slice(*word.target)]) == ("car", "Auto")
+
+
 def test_one_text_gives_one_and_many_give_a_list(translator):
     assert translator.translate(SOURCES[0]) == GERMAN[0]
     assert translator.translate(iter(SOURCES), beam=1) == GERMAN

@@ -5,7 +5,10 @@ import itertools
 import json
 import random
 import re
+from pathlib import Path
+from typing import NamedTuple
 
+import marked_names
 import pytest
 import references
 from harness import ROOT, ntrex, split_lines
@@ -34,12 +37,35 @@ GERMAN = {
 PLACEHOLDERS = ["%{n}$s", "{{name{n}}}", "{{{{user.f{n}}}}}", "%(v{n})s", "${{x{n}}}", "`id{n}`"]
 SENTENCES = 200
 
-pytestmark = pytest.mark.parametrize("name", MODELS)
+FIREFOX = {"enpt": ("en", "pt"), "pten": ("pt", "en")}
+NTREX = {"en": "eng", "de": "deu", "pt": "por-BR"}
 
 
-def translate(tenure, name, lines):
-    options = ["-f", "en", "-t", "de", "--precision", "int8", "--json"]
-    output = tenure.run("translate", "-m", references.model_folder(name), *options, lines=lines)
+class Model(NamedTuple):
+    name: str
+    folder: Path
+    source: str = "en"
+    target: str = "de"
+
+
+@pytest.fixture(params=[*MODELS, *FIREFOX])
+def model(request):
+    name = request.param
+    if name in FIREFOX:
+        return Model(name, request.getfixturevalue("trained")(name), *FIREFOX[name])
+    return Model(name, references.model_folder(name))
+
+
+aligning = pytest.mark.parametrize("model", FIREFOX, indirect=True)
+
+
+def run(tenure, model, lines, *options):
+    languages = ["-f", model.source, "-t", model.target, "--precision", "int8"]
+    return tenure.run("translate", "-m", model.folder, *languages, *options, lines=lines)
+
+
+def translate(tenure, model, lines, *options):
+    output = run(tenure, model, lines, "--json", *options)
     return [json.loads(line) for line in split_lines(output.stdout)]
 
 
@@ -47,11 +73,15 @@ def whole(word):
     return rf"(?<![\w$.,-]){re.escape(word)}(?![\w-]|[.,]\d)"
 
 
+def parallel(model):
+    return list(zip(ntrex(NTREX[model.source]), ntrex(NTREX[model.target]), strict=True))
+
+
 @functools.cache
-def news():
+def news(model):
     """Sentences with up to three names or numbers that the reference has as they are."""
     rows = []
-    for source, reference in zip(ntrex("eng"), ntrex("deu"), strict=True):
+    for source, reference in parallel(model):
         shared = [
             word
             for word in re.findall(r"[A-Z][a-z]{2,}|\d+", source)
@@ -66,13 +96,13 @@ def in_fives(lines):
     return [" ".join(lines[at : at + 5]) for at in range(0, len(lines), 5)]
 
 
-def chrf(texts, group=list):
-    return CHRF().corpus_score(texts, [group([row[1] for row in news()])]).score
+def chrf(model, texts, group=list):
+    return CHRF().corpus_score(texts, [group([row[1] for row in news(model)])]).score
 
 
 @functools.cache
-def plain(tenure, name):
-    return [result["text"] for result in translate(tenure, name, [row[0] for row in news()])]
+def plain(tenure, model):
+    return [result["text"] for result in translate(tenure, model, [row[0] for row in news(model)])]
 
 
 def shares(results):
@@ -80,9 +110,10 @@ def shares(results):
     return ", ".join(f"{flag} {count / len(results):.1%}" for flag, count in counts.items())
 
 
-def test_the_cases(tenure, name):
+@pytest.mark.parametrize("model", [*MODELS, "enpt"], indirect=True)
+def test_the_cases(tenure, model):
     lines = [split_lines(case["text"]) for case in CASES]
-    results = iter(translate(tenure, name, list(itertools.chain(*lines))))
+    results = iter(translate(tenure, model, list(itertools.chain(*lines))))
     for case, own in zip(CASES, lines, strict=True):
         parts = [next(results) for _ in own]
         text = "\n".join(part["text"] for part in parts)
@@ -94,53 +125,111 @@ def test_the_cases(tenure, name):
         assert len(split_lines(text)) == case.get("lines", 1), text
         assert len(text) <= case.get("max_chars", len(text))
         assert text == case["text"] or not case.get("unchanged")
-        for word in GERMAN.get(case["id"], []):
+        for word in GERMAN.get(case["id"], []) if model.target == "de" else []:
             assert re.search(word, text, re.IGNORECASE), text
 
 
-def test_placeholders_for_names_and_numbers(tenure, report, name):
+def test_placeholders_for_names_and_numbers(tenure, report, model):
     forms, lines, fillings = itertools.cycle(PLACEHOLDERS), [], []
-    for source, _, words in news():
+    for source, _, words in news(model):
         filling = {next(forms).format(n=n): word for n, word in enumerate(words, 1)}
         line = source
         for placeholder, word in filling.items():
             line = re.sub(whole(word), placeholder, line)
         lines.append(line)
         fillings.append(filling)
-    results, filled = translate(tenure, name, lines), []
+    results, filled = translate(tenure, model, lines), []
     for result, filling in zip(results, fillings, strict=True):
         text = result["text"]
         for placeholder, word in filling.items():
             assert text.count(placeholder) == 1, text
             text = text.replace(placeholder, word)
         filled.append(text)
-    before, after = chrf(plain(tenure, name)), chrf(filled)
+    before, after = chrf(model, plain(tenure, model)), chrf(model, filled)
     count = sum(map(len, fillings))
-    report(f"{name}, {count} placeholders: chrF {before:.2f} to {after:.2f}, {shares(results)}")
+    report(
+        f"{model.name}, {count} placeholders: chrF {before:.2f} to {after:.2f}, {shares(results)}"
+    )
     assert after >= before - 2
 
 
-def test_tags_around_words(tenure, report, name):
+def test_tags_around_words(tenure, report, model):
     draw, lines = random.Random(0), []
-    for source, _, _ in news():
+    for source, _, _ in news(model):
         words = source.split()
         first = draw.randrange(len(words))
         last = min(first + draw.randrange(3), len(words) - 1)
         words[first] = "<b>" + words[first]
         words[last] += "</b>"
         lines.append(" ".join(words))
-    results = translate(tenure, name, lines)
+    results = translate(tenure, model, lines)
     for result in results:
         assert re.findall("</?b>", result["text"]) == ["<b>", "</b>"], result["text"]
-    before = chrf(plain(tenure, name))
-    after = chrf([re.sub("</?b>", "", result["text"]) for result in results])
-    report(f"{name}, tags: chrF {before:.2f} to {after:.2f}, {shares(results)}")
+    before = chrf(model, plain(tenure, model))
+    bare = [re.sub("</?b>", "", result["text"]) for result in results]
+    after = chrf(model, bare)
+    report(f"{model.name}, tags: chrF {before:.2f} to {after:.2f}, {shares(results)}")
     assert after >= before - 2
+    if model.name in FIREFOX:
+        assert bare == plain(tenure, model)
 
 
-def test_paragraphs_of_five(tenure, report, name):
-    results = translate(tenure, name, in_fives([row[0] for row in news()]))
-    apart = chrf(in_fives(plain(tenure, name)), in_fives)
-    joined = chrf([result["text"] for result in results], in_fives)
-    report(f"{name}: chrF {apart:.2f} one by one, {joined:.2f} in paragraphs")
+def test_paragraphs_of_five(tenure, report, model):
+    results = translate(tenure, model, in_fives([row[0] for row in news(model)]))
+    apart = chrf(model, in_fives(plain(tenure, model)), in_fives)
+    joined = chrf(model, [result["text"] for result in results], in_fives)
+    report(f"{model.name}: chrF {apart:.2f} one by one, {joined:.2f} in paragraphs")
     assert abs(joined - apart) <= 0.5
+
+
+@aligning
+def test_ordinary_text_costs_nothing(tenure, report, model):
+    sources, targets = zip(*parallel(model), strict=True)
+    results, bare = translate(tenure, model, sources), translate(tenure, model, sources, "--lines")
+    before, after = (
+        CHRF().corpus_score([result["text"] for result in each], [targets]).score
+        for each in (bare, results)
+    )
+    report(f"{model.name}: chrF {before:.2f} with --lines, {after:.2f} without, {shares(results)}")
+    assert after >= before - 0.1
+    assert sum("retried" in result["flags"] for result in results) < len(results) / 200
+
+
+@aligning
+def test_which_markers_are_carried(tenure, report, model):
+    counts = {}
+    for markers in ("X1 X2 X3", "731 744 757", "[1] [2] [3]", "{1} {2} {3}"):
+        lines = []
+        for line, _, words in news(model):
+            for word, marker in zip(words, markers.split(), strict=False):
+                line = re.sub(whole(word), marker, line)
+            lines.append(line)
+        counts[markers] = sum(
+            all(result["text"].count(each) == line.count(each) for each in markers.split())
+            for line, result in zip(lines, translate(tenure, model, lines, "--lines"), strict=True)
+        )
+    report(f"{model.name}, sentences of {SENTENCES} whose markers came through: {counts}")
+    assert min(counts["X1 X2 X3"], counts["731 744 757"]) >= 0.9 * SENTENCES
+
+
+@aligning
+def test_a_marked_name_is_alone_in_its_tag(tenure, report, model):
+    marked = list(itertools.islice(marked_names.mark(parallel(model)), SENTENCES))
+    page = run(tenure, model, [each.paragraph for each in marked], "--format", "html").stdout
+    alone = marked_names.count_alone(marked, page)
+    report(f"{model.name}: {alone} of {len(marked)} names are alone in their tags")
+    assert alone >= 0.9 * SENTENCES
+
+
+@pytest.mark.parametrize("model", ["enpt"], indirect=True)
+@pytest.mark.parametrize(
+    ("kind", "source", "expected"),
+    [
+        ("text", "a <b>red</b> <i>car</i>", "um <i>carro</i> <b>vermelho</b>"),
+        ("html", "a <b>red</b> <i>car</i>", "um <i>carro</i> <b>vermelho</b>"),
+        ("markdown", "a **red** [car](u)", "um [carro](u) **vermelho**"),
+        ("json", '["%d <b>red</b> <i>cars</i>"]', '["%d <i>carros</i> <b>vermelhos</b>"]'),
+    ],
+)
+def test_elements_change_places(tenure, model, kind, source, expected):
+    assert run(tenure, model, [source], "--format", kind).stdout == expected + "\n"

@@ -1,7 +1,7 @@
 """Tenure: offline translation and Darknet networks, on the CPU or between other CUDA streams."""
 
 from . import tensorrt, verify
-from ._job import Options, Token, TokenStream, Translation
+from ._job import Alignment, Options, Token, TokenStream, Translation
 from ._library import functions as _functions
 from .errors import (
     ArgumentError,
@@ -32,6 +32,7 @@ from .translator import Language, ModelInfo, Translator
 __version__: str = _functions["version"]().decode()
 
 __all__ = [
+    "Alignment",
     "ArgumentError",
     "Box",
     "BusyError",

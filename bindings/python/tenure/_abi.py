@@ -31,6 +31,7 @@ LOG_WARNING = 1
 MODEL_FAST = 1
 MODEL_NO_CACHE = 2
 MODEL_NO_WEIGHTS = 4
+REQUEST_ALIGN = 1
 CLONE_SHARE = 1
 MAX_RANK = 8
 SUBMIT_READY = 1
@@ -158,10 +159,14 @@ class Request(Sized):
         ("on_token", OnToken),
         ("on_token_user", c_void_p),
         ("input", c_int),
-        ("reserved", c_uint32),
+        ("flags", c_uint32),
         ("glossary", POINTER(Term)),
         ("glossary_count", c_size_t),
     ]
+
+
+class Alignment(Structure):
+    _fields_ = fields(c_size_t, "start length source_start source_length")
 
 
 class Translation(Structure):
@@ -177,7 +182,11 @@ class Translation(Structure):
         ("finish", c_int),
         ("spans", c_void_p),
         ("span_count", c_size_t),
-        ("flags", c_uint32),
+        *fields(c_uint32, "flags reserved"),
+        ("sentences", POINTER(Alignment)),
+        ("sentence_count", c_size_t),
+        ("words", POINTER(Alignment)),
+        ("word_count", c_size_t),
     ]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p
@@ -39,6 +40,16 @@ class Options(TypedDict, total=False):
     input: Literal["text", "segment", "pieces"]
     glossary: Mapping[str, str | None]
     """Terms and their translations; None leaves a term alone."""
+    align: bool
+    """Fill each `Translation`'s `sentences` and `words`."""
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A part of a translation and where it came from, each as the start and end of a slice."""
+
+    source: tuple[int, int]
+    target: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,10 @@ class Translation:
     """The sources that the model saw."""
     flags: frozenset[str]
     """What befell a sentence: "retried", "fallback", "too_short", "too_long" or "unknown"."""
+    sentences: tuple[Alignment, ...] = ()
+    """With `align`, one for each segment."""
+    words: tuple[Alignment, ...] = ()
+    """With `align`, if the model aligns words."""
 
     def __str__(self) -> str:
         return self.text
@@ -76,6 +91,8 @@ def texts_of(name: str, texts: Sequence[str | None], count: int) -> Any:
 def _set_option(request: _abi.Request, search: _abi.Search, name: str, value: Any) -> None:
     if name == "input":
         request.input = choice("input", value)
+    elif name == "align":
+        request.flags = _abi.REQUEST_ALIGN if value else 0
     elif name == "glossary":
         terms = [_abi.Term(c_text("a term", a), c_text("a term", b)) for a, b in value.items()]
         request.glossary, request.glossary_count = (_abi.Term * len(terms))(*terms), len(terms)
@@ -123,9 +140,28 @@ def make_request(
     return request
 
 
-def _copy(result: _abi.Translation) -> Translation:
+def _indices(text: bytes) -> list[int]:
+    """For each offset in UTF-8, the index in the string."""
+    return list(itertools.accumulate((byte & 0xC0 != 0x80 for byte in text), initial=0))
+
+
+def _alignments(ranges: Any, source: list[int], target: list[int]) -> tuple[Alignment, ...]:
+    return tuple(
+        Alignment(
+            (source[each.source_start], source[each.source_start + each.source_length]),
+            (target[each.start], target[each.start + each.length]),
+        )
+        for each in ranges
+    )
+
+
+def _copy(result: _abi.Translation, source: list[int]) -> Translation:
+    text = ctypes.string_at(result.text, result.length)
+    target = _indices(text) if result.sentence_count else []
     return Translation(
-        text=ctypes.string_at(result.text, result.length).decode(),
+        text=text.decode(),
+        sentences=_alignments(result.sentences[: result.sentence_count], source, target),
+        words=_alignments(result.words[: result.word_count], source, target),
         score=result.score,
         finish=word_for("finish", result.finish),
         tokens=tuple(result.tokens[: result.token_count]),
@@ -137,10 +173,14 @@ def _copy(result: _abi.Translation) -> Translation:
     )
 
 
-def _results(job: c_void_p, index: int) -> list[Translation]:
+def _results(job: c_void_p, request: _abi.Request, index: int) -> list[Translation]:
+    source = []
+    if request.flags & _abi.REQUEST_ALIGN:
+        text = ctypes.cast(request.texts, ctypes.POINTER(c_void_p))[index]
+        source = _indices(ctypes.string_at(text, request.lengths[index]))
     results: list[Translation] = []
     while result := functions["job_translation"](job, index, len(results)):
-        results.append(_copy(result.contents))
+        results.append(_copy(result.contents, source))
     return results
 
 
@@ -152,7 +192,7 @@ def run(scheduler: Handle, request: _abi.Request) -> list[list[Translation]]:
         with job as pointer:
             while not is_done("job_wait", pointer, SLICE_MS):
                 pass
-            return [_results(pointer, index) for index in range(request.count)]
+            return [_results(pointer, request, index) for index in range(request.count)]
     finally:
         job.close()
 
@@ -180,6 +220,7 @@ class TokenStream(Closing, Iterator[Token]):
 
     def __init__(self, scheduler: Handle, request: _abi.Request) -> None:
         self._waiting: deque[Token] = deque()
+        self._request = request
         self._is_done = False
         self._job = Handle("job", "stream", self._waiting)
         # The decoding thread must not call into an interpreter that is being taken down.
@@ -199,7 +240,7 @@ class TokenStream(Closing, Iterator[Token]):
                 self._is_done = is_done("job_wait", job, _STREAM_SLICE_MS)
             if self._waiting:
                 return self._waiting.popleft()
-            self.result = _results(job, 0)[0]
+            self.result = _results(job, self._request, 0)[0]
         self.close()
         raise StopIteration
 

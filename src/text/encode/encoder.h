@@ -3,6 +3,7 @@
 #ifndef TN_TEXT_ENCODE_ENCODER_H
 #define TN_TEXT_ENCODE_ENCODER_H
 
+#include "text/charsmap.h"
 #include "text/image.h"
 #include "text/unicode.h"
 
@@ -28,6 +29,8 @@ tenure_status tn_encode_text(tn_encoder *encoder, tn_bytes text);
 
 /* `is_first` says that the text starts the input. The new text lasts until the next call. */
 tenure_status tn_normalize_text(tn_encoder *encoder, tn_bytes *text, bool *is_first);
+/* What SentencePiece's normaliser makes of the start of a text that is not empty. */
+tn_rule tn_sentencepiece_rule(const tn_tokenizer *tokenizer, tn_side side, tn_bytes text);
 tenure_status tn_encode_words(tn_encoder *encoder, tn_bytes text, bool is_first);
 
 /* Each passes a word's parts to tn_emit_part, in order. */

@@ -1,6 +1,5 @@
 /* Normalising, as SentencePiece does and as tokenizer.json describes. */
 #include "base/size.h"
-#include "text/charsmap.h"
 #include "text/encode/encoder.h"
 
 #include <utf8proc.h>
@@ -26,12 +25,10 @@ static tn_rule rule_or_character(tn_rule rule, tn_bytes text) {
     return (tn_rule){text.size, text};
 }
 
-static tn_rule sentencepiece_rule(const tn_encoder *encoder, tn_bytes text) {
-    const tn_tokenizer *tokenizer = encoder->tokenizer;
-    size_t kept = tn_longest_in(tokenizer, TN_SET_USER_DEFINED + encoder->side, text).size;
+tn_rule tn_sentencepiece_rule(const tn_tokenizer *tokenizer, tn_side side, tn_bytes text) {
+    size_t kept = tn_longest_in(tokenizer, TN_SET_USER_DEFINED + side, text).size;
     if (kept > 0) return (tn_rule){kept, tn_slice(text, 0, kept)};
-    return rule_or_character(tn_charsmap_match(tokenizer->charsmaps[encoder->side], text, true),
-                             text);
+    return rule_or_character(tn_charsmap_match(tokenizer->charsmaps[side], text, true), text);
 }
 
 static tenure_status run_sentencepiece(const tn_encoder *encoder, tn_bytes text, bool is_first,
@@ -44,7 +41,7 @@ static tenure_status run_sentencepiece(const tn_encoder *encoder, tn_bytes text,
     bool drops_spaces = squeezes && (has_prefix || segmenter->prefix_rule == TN_PREFIX_NEVER);
     if (has_prefix && text.size > 0) TN_TRY(put(out, mark));
     while (text.size > 0) {
-        tn_rule rule = sentencepiece_rule(encoder, text);
+        tn_rule rule = tn_sentencepiece_rule(encoder->tokenizer, encoder->side, text);
         text = tn_after(text, rule.size);
         tn_bytes added = rule.replacement;
         while (drops_spaces && tn_bytes_start_with(added, " ")) added = tn_after(added, 1);

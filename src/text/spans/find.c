@@ -13,6 +13,7 @@ typedef struct {
     size_t free_from;  /* the end of the last span */
     size_t word_until; /* the end of a word that was found to be ordinary */
     size_t choices;
+    bool finds_tags;
 } scanner;
 
 /* The tokenizer would make a language tag or an end of this. */
@@ -53,6 +54,7 @@ static tn_span match_at(scanner *scan, size_t at) {
     int32_t before = at > 0 ? tn_character_before(scan->text, at).code : ' ';
     tn_match found = {special_token_size(scan->alphabet->tokenizer, rest), TN_SPAN_WORD, false};
     tn_match markup = tn_match_markup(rest, before);
+    if (markup.size > 0 && scan->finds_tags) markup = tn_match_for_aligning(rest, markup);
     /* NLLB's </s> is also the end of struck text. */
     if (markup.size >= found.size) found = markup;
     found = longer(found, tn_match_placeholder(rest, before, &scan->choices));
@@ -64,7 +66,7 @@ static tn_span match_at(scanner *scan, size_t at) {
     }
     tn_span term = tn_glossary_match(scan->glossary, scan->text, at);
     if (term.end - at >= found.size) return term;
-    return (tn_span){at, at + found.size, NULL, found.kind, found.keeps_order, false};
+    return (tn_span){at, at + found.size, NULL, found.kind, found.keeps_order, 0};
 }
 
 static bool is_amount(int32_t code) {
@@ -129,7 +131,10 @@ static tenure_status add(scanner *scan, tn_span span) {
     scan->free_from = span.end;
     if (touches) {
         tn_span *last = TN_ITEMS(*scan->spans, tn_span) + TN_ITEM_COUNT(*scan->spans, tn_span) - 1;
-        if (last->kind == span.kind && !last->is_callers && !span.is_callers &&
+        const uint8_t *text = scan->text.data;
+        bool has_tag = scan->finds_tags && !span.given &&
+                       (text[span.start] == '<' || text[last->start] == '<');
+        if (last->kind == span.kind && !last->given && !span.given && !has_tag &&
             !last->replacement && !span.replacement) {
             last->end = span.end;
             last->keeps_order |= span.keeps_order;
@@ -159,17 +164,24 @@ static tenure_status scan_up_to(scanner *scan, tn_bytes text) {
 }
 
 tenure_status tn_find_spans(tn_alphabet *alphabet, const tn_glossary *glossary, tn_bytes text,
-                            const tenure_span *given, size_t given_count, tn_buffer *spans,
-                            tenure_error *error) {
-    static const tn_span_kind kinds[] = {[TENURE_SPAN_WORD] = TN_SPAN_WORD,
-                                         [TENURE_SPAN_OPEN] = TN_SPAN_OPEN,
-                                         [TENURE_SPAN_CLOSE] = TN_SPAN_CLOSE};
-    scanner scan = {.alphabet = alphabet, .glossary = glossary, .spans = spans, .error = error};
+                            const tenure_span *given, size_t given_count, unsigned options,
+                            tn_buffer *spans, tenure_error *error) {
+    static const tn_span_kind kinds[] = {
+        [TENURE_SPAN_WORD] = TN_SPAN_WORD,        [TENURE_SPAN_OPEN] = TN_SPAN_OPEN,
+        [TENURE_SPAN_CLOSE] = TN_SPAN_CLOSE,      [TENURE_SPAN_LONE_OPEN] = TN_SPAN_OPEN,
+        [TENURE_SPAN_LONE_CLOSE] = TN_SPAN_CLOSE, [TENURE_SPAN_ELEMENT] = TN_SPAN_WORD};
+    scanner scan = {.alphabet = alphabet,
+                    .glossary = glossary,
+                    .spans = spans,
+                    .error = error,
+                    .finds_tags = options & TN_FIND_TAGS};
     for (size_t i = 0; i < given_count; i++) {
+        if (given[i].length == 0) continue;
         size_t start = given[i].start;
+        bool moves = given[i].kind == TENURE_SPAN_ELEMENT && options & TN_FIND_MOVING_ELEMENTS;
         TN_TRY(scan_up_to(&scan, tn_slice(text, 0, start)));
         TN_TRY(add(&scan, (tn_span){start, start + given[i].length, NULL, kinds[given[i].kind],
-                                    true, true}));
+                                    !moves, i + 1}));
     }
     return scan_up_to(&scan, text);
 }

@@ -2,6 +2,7 @@
 #include "text/spans/markers.h"
 
 #include "base/size.h"
+#include "text/languages/languages.h"
 #include "text/punctuation/punctuation.h"
 #include "text/spans/patterns.h"
 
@@ -29,8 +30,7 @@ static void describe(tn_slot *slot, const tn_passage *sentence) {
     }
 }
 
-/* If only spaces part them, or they make one word, as in "%d.%d" and "{h}:{m}". */
-static bool shares_slot(tn_bytes text, const tn_span *first, const tn_span *second) {
+bool tn_shares_slot(tn_bytes text, const tn_span *first, const tn_span *second) {
     tn_bytes between = tn_slice(text, first->end, second->start);
     if (between.size == 1 && tn_is_one_of(between.data[0], ".:"))
         return first->kind == TN_SPAN_WORD && second->kind == TN_SPAN_WORD;
@@ -41,7 +41,7 @@ size_t tn_find_slots(const tn_passage *sentence, tn_slot slots[TN_MOST_SLOTS]) {
     size_t count = 0;
     for (size_t i = 0; i < sentence->span_count; i++) {
         const tn_span *span = &sentence->spans[i];
-        if (i == 0 || !shares_slot(sentence->text, span - 1, span)) {
+        if (i == 0 || !tn_shares_slot(sentence->text, span - 1, span)) {
             if (count == TN_MOST_SLOTS) return count + 1;
             slots[count++] = (tn_slot){.passage = {sentence->text, {span->start, 0}, span, 0}};
         }
@@ -170,6 +170,20 @@ tenure_status tn_mask_prefix(const tn_passage *sentence, tn_markers markers, tn_
         at = end;
     }
     return TENURE_OK;
+}
+
+static bool is_placeholder_syntax(int32_t code) {
+    return tn_is_one_of(code, "%${( ");
+}
+
+bool tn_is_count(tn_bytes text, const tn_span *span) {
+    tn_bytes own = tn_slice(text, span->start, span->end);
+    tn_bytes name = tn_trim_start(own, is_placeholder_syntax);
+    name.size -= tn_trim_start(name, tn_is_word_part).size;
+    bool is_named = is_placeholder_syntax(tn_byte_at(own, 0)) && name.size > 0 &&
+                    tn_list_has("count n num number total", ' ', name);
+    return is_named || tn_bytes_is(own, "#") ||
+           (tn_bytes_start_with(own, "%") && tn_is_one_of(own.data[own.size - 1], "diufFeEgG"));
 }
 
 static tenure_status can_copy(tn_alphabet *alphabet, tn_markers markers, bool *out_can,

@@ -21,6 +21,9 @@ typedef struct {
     bool splits_word; /* markup inside a word, where a marker would hide the word */
 } tn_slot;
 
+/* If only spaces part them, or they make one word, as in "%d.%d" and "{h}:{m}". */
+bool tn_shares_slot(tn_bytes text, const tn_span *first, const tn_span *second);
+
 /* Gives TN_MOST_SLOTS + 1 if there are more than fit. */
 size_t tn_find_slots(const tn_passage *sentence, tn_slot slots[TN_MOST_SLOTS]);
 
@@ -32,6 +35,9 @@ typedef struct {
 } tn_markers;
 
 typedef enum { TN_PREFER_LETTERS, TN_PREFER_NUMBERS } tn_marker_style;
+
+/* %d and its kin, ICU's #, or the likes of {count}. */
+bool tn_is_count(tn_bytes text, const tn_span *span);
 
 /* Markers that the model can read and write, and that the sentence does not have already. */
 tenure_status tn_choose_markers(tn_alphabet *alphabet, const tn_passage *sentence,
@@ -54,10 +60,17 @@ tenure_status tn_mask(tn_alphabet *alphabet, const tn_passage *sentence, tn_mark
 tenure_status tn_mask_prefix(const tn_passage *sentence, tn_markers markers, tn_bytes prefix,
                              tn_buffer *masked, tenure_error *error);
 
+/* Where a span, or a tag of the caller's, was written. */
+typedef struct {
+    const tn_span *span; /* NULL for a tag */
+    size_t given;        /* as in tn_span */
+    tn_range range;
+} tn_place;
+
 /* A translation being written. */
 typedef struct {
     tn_buffer text;
-    tn_buffer places; /* size_t: where the caller's spans start in it */
+    tn_buffer places; /* tn_place */
     tn_buffer draft;  /* scratch */
 } tn_writer;
 

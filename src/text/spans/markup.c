@@ -44,6 +44,41 @@ static tn_match match_tag(tn_bytes text, int32_t before) {
     return (tn_match){end + 1, closes ? TN_SPAN_CLOSE : TN_SPAN_OPEN, true};
 }
 
+tn_bytes tn_tag_name(tn_bytes span) {
+    if (tn_byte_at(span, 0) != '<' || find(span, 1, "<>") + 1 != span.size) return tn_bytes_of("");
+    size_t start = 1 + (span.data[1] == '/'), end = start;
+    while (tn_is_name_character(tn_byte_at(span, end)) ||
+           tn_is_one_of(tn_byte_at(span, end), "-:."))
+        end++;
+    return tn_slice(span, start, end);
+}
+
+bool tn_is_same_tag(tn_bytes name, tn_bytes other) {
+    for (size_t i = 0; i < name.size && name.size == other.size; i++)
+        if ((name.data[i] | 0x20) != (other.data[i] | 0x20)) return false;
+    return name.size == other.size;
+}
+
+bool tn_is_tag_among(tn_bytes name, const char *names) {
+    for (tn_bytes rest = tn_bytes_of(names), each; name.size > 0 && tn_take_word(&rest, &each);)
+        if (tn_is_same_tag(name, each)) return true;
+    return false;
+}
+
+tn_match tn_match_for_aligning(tn_bytes text, tn_match markup) {
+    static const char blocks[] =
+        "article aside blockquote body caption dd div dl dt figcaption figure footer h1 h2 h3 h4 "
+        "h5 h6 head header hr html li main nav ol option p pre section summary table tbody td "
+        "tfoot th thead title tr ul";
+    if (text.data[0] != '<') return markup;
+    text.size = markup.size;
+    /* But not "Use <table> here" or "Enter a <title>." */
+    bool is_spoken_of = markup.kind == TN_SPAN_WORD && text.data[1] != '/';
+    if (!is_spoken_of && tn_is_tag_among(tn_tag_name(text), blocks)) markup.kind = TN_SPAN_BREAK;
+    if (memchr(text.data + 1, '<', text.size - 1)) markup.keeps_order = false;
+    return markup;
+}
+
 static tn_match match_entity(tn_bytes text) {
     size_t start = 1 + (tn_byte_at(text, 1) == '#'), end = start;
     while (end < LONGEST_ENTITY && tn_is_name_character(tn_byte_at(text, end))) end++;

@@ -1,7 +1,6 @@
 /* From markers back to spans. First comes a draft of the translation in which each slot is one
  * control byte: where the model put its marker, or else where it most likely belongs. */
 #include "base/size.h"
-#include "text/languages/languages.h"
 #include "text/spans/markers.h"
 #include "text/spans/patterns.h"
 
@@ -30,7 +29,8 @@ tenure_status tn_write_passage(tn_writer *writer, const tn_passage *passage, ten
         TN_TRY(tn_append(&writer->text, tn_slice(passage->text, at, span->start), error));
         tn_bytes own = span->replacement ? tn_bytes_of(span->replacement)
                                          : tn_slice(passage->text, span->start, span->end);
-        if (span->is_callers) TN_TRY(TN_PUSH(writer->places, writer->text.size, error));
+        tn_place place = {span, span->given, {writer->text.size, writer->text.size + own.size}};
+        TN_TRY(TN_PUSH(writer->places, place, error));
         TN_TRY(tn_append(&writer->text, own, error));
         at = span->end;
     }
@@ -207,22 +207,6 @@ static sides joined_sides(const tn_slot *slot, bool was_inserted) {
                    joined.right && !clings_left(slot) && last->kind == TN_SPAN_OPEN};
 }
 
-static bool is_placeholder_syntax(int32_t code) {
-    return tn_is_one_of(code, "%${( ");
-}
-
-/* %d and its kin, ICU's #, or the likes of {count}. */
-static bool ends_in_count(const tn_passage *slot) {
-    const tn_span *last = &slot->spans[slot->span_count - 1];
-    tn_bytes own = tn_slice(slot->text, last->start, last->end);
-    tn_bytes name = tn_trim_start(own, is_placeholder_syntax);
-    name.size -= tn_trim_start(name, tn_is_word_part).size;
-    bool is_named = is_placeholder_syntax(tn_byte_at(own, 0)) && name.size > 0 &&
-                    tn_list_has("count n num number total", ' ', name);
-    return is_named || tn_bytes_is(own, "#") ||
-           (tn_bytes_start_with(own, "%") && tn_is_one_of(own.data[own.size - 1], "diufFeEgG"));
-}
-
 static tenure_status write_draft(const restoring *work, tn_writer *writer) {
     tn_bytes draft = tn_buffer_view(work->draft);
     for (size_t at = 0, start = 0; at <= draft.size; at++) {
@@ -251,8 +235,9 @@ static tenure_status write_draft(const restoring *work, tn_writer *writer) {
         bool parts_right = !joined.right && right.size == rest.size && tn_is_word_part(after) &&
                            tn_is_space(slot->after) && !slot->is_word;
         /* Or made a compound of a count and its noun. */
-        if (tn_is_space(slot->after) && ends_in_count(&slot->passage) && rest.size > 1 &&
-            rest.data[0] == '-' && tn_is_letter(tn_character_at(rest, 1).code)) {
+        if (tn_is_space(slot->after) &&
+            tn_is_count(slot->passage.text, &slot->passage.spans[slot->passage.span_count - 1]) &&
+            rest.size > 1 && rest.data[0] == '-' && tn_is_letter(tn_character_at(rest, 1).code)) {
             right = rest = tn_after(rest, 1);
             parts_right = true;
         }

@@ -11,7 +11,7 @@ typedef struct {
     const char *replacement; /* a glossary's; otherwise NULL */
     tn_span_kind kind;
     bool keeps_order; /* among the others that do */
-    bool is_callers;
+    size_t given;     /* 1 for the first of the caller's spans of its text; 0 if it was found */
 } tn_span;
 
 /* All zero is an empty glossary. */
@@ -27,11 +27,18 @@ tenure_status tn_glossary_init(tn_glossary *glossary, tn_scope *scope, const ten
 /* The longest term at `at`. It ends there too if there is none. */
 tn_span tn_glossary_match(const tn_glossary *glossary, tn_bytes text, size_t at);
 
+/* For a model that aligns. */
+enum {
+    /* Each tag is a span of its own, a block's tag ends a sentence, and <code> may move. */
+    TN_FIND_TAGS = 1,
+    TN_FIND_MOVING_ELEMENTS = 2 /* and so may each TENURE_SPAN_ELEMENT */
+};
+
 /* Appends all the spans of a valid UTF-8 text, in order: the caller's, which have been checked,
- * and those found between them. */
+ * and those found between them. An empty one of the caller's is passed over. */
 tenure_status tn_find_spans(tn_alphabet *alphabet, const tn_glossary *glossary, tn_bytes text,
-                            const tenure_span *given, size_t given_count, tn_buffer *spans,
-                            tenure_error *error);
+                            const tenure_span *given, size_t given_count, unsigned options,
+                            tn_buffer *spans, tenure_error *error);
 
 /* Replaces the contents of `outline`. */
 tenure_status tn_make_outline(tn_bytes text, const tn_span *spans, size_t count, tn_buffer *outline,

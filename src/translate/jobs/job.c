@@ -23,10 +23,13 @@ tenure_status tn_job_allocate(tenure_model *model, tenure_job **out_job, tenure_
     job->ids = (tn_buffer){.scope = scope, .name = "source ids"};
     job->segments = (tn_buffer){.scope = scope, .name = "segments"};
     job->spans = (tn_buffer){.scope = scope, .name = "protected spans"};
+    job->tags = (tn_buffer){.scope = scope, .name = "tags"};
     job->shown = (tn_buffer){.scope = scope, .name = "segment text"};
     job->outputs = (tn_buffer){.scope = scope, .name = "outputs"};
     job->tokens = (tn_buffer){.scope = scope, .name = "output ids"};
     job->token_scores = (tn_buffer){.scope = scope, .name = "output scores"};
+    job->links = (tn_buffer){.scope = scope, .name = "alignment"};
+    job->source_words = job->sentences = job->words = job->links;
     const tn_buffer scratch = {.scope = scope, .name = "working text"};
     job->masked = job->masked_prefix = job->decoded = job->trial_ids = scratch;
     job->writer = (tn_writer){scratch, scratch, scratch};
@@ -69,7 +72,8 @@ void tn_job_begin(tenure_job *job, tn_segment *segment, tn_search *search) {
                                   .forced = ids + segment->forced,
                                   .forced_count = segment->forced_count,
                                   .tag_count = segment->tag_count,
-                                  .scoring = segment->scoring});
+                                  .scoring = segment->scoring,
+                                  .aligns = tn_job_aligns(job, segment)});
 }
 
 void tn_job_fail(tenure_job *job, const tenure_error *error) {

@@ -3,7 +3,7 @@
 #ifndef TN_TRANSLATE_JOBS_JOB_H
 #define TN_TRANSLATE_JOBS_JOB_H
 
-#include "text/spans/markers.h"
+#include "text/alignment/tags.h"
 #include "translate/model/model.h"
 #include "translate/search/search.h"
 
@@ -12,7 +12,8 @@ typedef struct {
     tn_markers markers;
     size_t shown; /* the text that the model was given, in the job's `shown` */
     size_t first_output, output_count;
-    size_t penalty; /* for its faults */
+    size_t source_word, source_count; /* in the job's `source_words`, if it was aligned */
+    size_t penalty;                   /* for its faults */
 } tn_attempt;
 
 /* What a later attempt has of its own, since the job's ids must not move while searches run. */
@@ -26,8 +27,9 @@ typedef struct tn_segment {
     size_t input;
     size_t gap, text, text_end;      /* what is copied before it, then the sentence */
     size_t gap_span, span, span_end; /* the same in the job's spans */
+    size_t gap_tag, tag, tag_end;    /* and in its tags */
     size_t source, forced;           /* in the job's ids, or the retry's */
-    uint32_t source_count, forced_count, tag_count;
+    uint32_t source_count, forced_count, tag_count; /* the last is of language tags */
     bool scoring;
     bool is_prose; /* it was prepared as running text, and its translation is checked */
     uint8_t attempts;
@@ -42,10 +44,12 @@ typedef struct tn_segment {
 #define TN_NO_PREFIX SIZE_MAX
 
 typedef struct {
-    size_t start, size; /* in the job's sources */
+    size_t start, size; /* in the job's sources, less the tags that were lifted out */
+    tn_range original;  /* there too, as the caller gave it */
     size_t prefix;      /* there too, ending in NUL; or TN_NO_PREFIX */
     size_t first_segment, segment_count;
     size_t tail, tail_span, span_end; /* what is copied after its last segment */
+    size_t first_tag, tail_tag, tag_end;
     const tenure_span *given_spans;
     size_t given_span_count;
     const tenure_translation *translations;
@@ -55,7 +59,8 @@ typedef struct {
 /* A finished hypothesis. Its tokens and their scores start at `first` in the job's lists. */
 typedef struct {
     size_t first, count;
-    tn_range loop; /* the tokens that are left out of its text */
+    size_t first_link; /* if it was aligned */
+    tn_range loop;     /* the tokens that are left out of its text */
     float score;
     bool cut, has_loop;
     uint32_t flags; /* TENURE_TRANSLATION_* */
@@ -66,13 +71,14 @@ struct tenure_job {
     tn_scope *scope;
     tn_search_settings settings;
     tn_direction direction;
+    uint32_t flags; /* TENURE_REQUEST_* */
     bool as_pieces;
     bool is_one_language; /* `from` and `to` are the same, so a copy is a good translation */
     int (*on_token)(void *user, const tenure_token *token);
     void *on_token_user;
 
     tn_buffer sources, ids;
-    tn_buffer segments, spans, shown;
+    tn_buffer segments, spans, tags, shown;
     tn_job_input *inputs;
     size_t input_count;
     size_t *order; /* of the segments, the longest first */
@@ -82,13 +88,15 @@ struct tenure_job {
     tn_segment *retries;     /* segments that wait for another attempt */
     size_t retry_count;
     tn_buffer outputs, tokens, token_scores;
+    tn_buffer links, source_words; /* tn_links for target tokens, and tn_range for source tokens */
     tenure_error outcome;
 
     /* Scratch. */
     tn_alphabet alphabet;
     tn_writer writer;
     tn_buffer masked, masked_prefix, decoded, trial_ids;
-    bool had_unknown_mark; /* which was taken out of `decoded` */
+    tn_buffer sentences, words; /* tenure_alignment, of the translation being assembled */
+    bool had_unknown_mark;      /* which was taken out of `decoded` */
 
     atomic_bool cancelled, done;
     tn_mutex mutex;
@@ -117,12 +125,18 @@ tenure_status tn_job_create(tenure_model *model, const tenure_request *request,
 
 /* segment.c */
 tn_bytes tn_job_text(const tenure_job *job, size_t input);
+tn_bytes tn_job_original(const tenure_job *job, size_t input);
+tn_tags tn_job_tags(const tenure_job *job, size_t first, size_t end);
 tn_passage tn_job_passage(const tenure_job *job, const tn_segment *segment);
 /* Appends to `ids` the source, which is `text`, and then what is forced, which includes `given`
  * unless its data is NULL. */
 tenure_status tn_job_encode(tenure_job *job, tn_segment *segment, tn_bytes text, tn_bytes given,
                             tn_buffer *ids, tenure_error *error);
-/* The same for a segment of running text, with its prefix, and the latest attempt's markers. */
+/* Sets the latest attempt's markers: those that suit the model best, or else the other kind. */
+tenure_status tn_job_choose_markers(tenure_job *job, tn_segment *segment, bool is_second_choice,
+                                    tenure_error *error);
+/* As tn_job_encode, for a segment of running text, with its prefix, and the latest attempt's
+ * markers. */
 tenure_status tn_job_encode_prose(tenure_job *job, tn_segment *segment, tn_buffer *ids,
                                   tenure_error *error);
 /* Makes the segment, which has been encoded, its input's next. */
@@ -132,7 +146,7 @@ tenure_status tn_job_add_segment(tenure_job *job, tn_segment segment, tenure_err
 typedef struct {
     tenure_job *job;
     tn_glossary glossary;
-    tn_buffer outline;
+    tn_buffer outline, given_spans;
     bool has_ordinal_stops;
     size_t framing; /* tokens that every source has; SIZE_MAX until they are counted */
 } tn_prose_reader;
@@ -168,11 +182,33 @@ tenure_status tn_job_write_gap(tenure_job *job, const tn_segment *segment, bool 
 tenure_status tn_job_write_output(tenure_job *job, const tn_segment *segment, tn_markers markers,
                                   const tn_output *output, tn_misplaced *out_misplaced,
                                   tenure_error *error);
+/* Whether that wrote the sentence itself, tags and all, in place of an empty translation. */
+bool tn_job_keeps_source(const tenure_job *job, const tn_segment *segment, const tn_output *output);
 tenure_status tn_job_write_tail(tenure_job *job, size_t input, tenure_error *error);
+/* Whether the token at `index` of `count` is among those that tn_job_decode leaves in `trial_ids`.
+ */
+bool tn_job_spells(const tenure_job *job, const tn_segment *segment, const uint32_t *tokens,
+                   size_t count, tn_range skipped, size_t index);
 /* Replaces the job's `decoded`, leaving out the tokens in `skipped`. */
 tenure_status tn_job_decode(tenure_job *job, const tn_segment *segment, const uint32_t *tokens,
                             size_t count, tn_range skipped, tenure_error *error);
 bool tn_ends_wide(tn_bytes text);
+
+/* alignment.c */
+bool tn_job_aligns(const tenure_job *job, const tn_segment *segment);
+/* Finds the source word of each token that the latest attempt was given. */
+tenure_status tn_job_locate_source(tenure_job *job, tn_segment *segment, tn_sentence sentence,
+                                   tenure_error *error);
+
+typedef struct {
+    bool ends_wide;
+    uint32_t flags; /* TENURE_TRANSLATION_* */
+} tn_final;
+
+/* Appends an output of the best attempt to the writer, with its tags. If the request asks for them,
+ * adds to the job's `sentences` and `words`. */
+tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
+                                 const tn_output *output, tn_final *out_final, tenure_error *error);
 
 /* stream.c */
 /* Whether on_token is given the segment's tokens as they are chosen, so that they are final. */

@@ -46,9 +46,7 @@ static tenure_status encode(tenure_job *job, size_t input, tn_range range, tn_se
                                 .span = span_from(job, &job->inputs[input], range.start),
                                 .span_end = span_from(job, &job->inputs[input], range.end),
                                 .is_prose = true};
-    const tn_passage sentence = tn_job_passage(job, out_segment);
-    TN_TRY(tn_choose_markers(&job->alphabet, &sentence, TN_PREFER_LETTERS, &job->masked,
-                             &out_segment->latest.markers, error));
+    TN_TRY(tn_job_choose_markers(job, out_segment, false, error));
     return tn_job_encode_prose(job, out_segment, &job->ids, error);
 }
 
@@ -100,13 +98,52 @@ static tenure_status add_with_prefix(tn_prose_reader *reader, size_t input, tenu
     return tn_job_add_segment(reader->job, segment, error);
 }
 
+static tenure_status find_spans(tn_prose_reader *reader, size_t input, const tenure_span *given,
+                                unsigned options, tenure_error *error) {
+    tenure_job *job = reader->job;
+    tn_job_input *own = &job->inputs[input];
+    job->spans.size = own->tail_span * sizeof(tn_span);
+    TN_TRY(tn_find_spans(&job->alphabet, &reader->glossary, tn_job_text(job, input), given,
+                         own->given_span_count, options, &job->spans, error));
+    own->span_end = TN_ITEM_COUNT(job->spans, tn_span);
+    return TENURE_OK;
+}
+
+/* From here on the input is its text without tags, just as if the caller had given that. */
+static tenure_status find_spans_and_tags(tn_prose_reader *reader, size_t input,
+                                         tenure_error *error) {
+    tenure_job *job = reader->job;
+    tn_job_input *own = &job->inputs[input];
+    unsigned options =
+        TN_FIND_TAGS | (job->flags & TENURE_REQUEST_MOVE_ELEMENTS ? TN_FIND_MOVING_ELEMENTS : 0);
+    TN_TRY(find_spans(reader, input, own->given_spans, options, error));
+    if (own->span_end == own->tail_span) return TENURE_OK;
+
+    reader->given_spans.size = 0;
+    TN_TRY(tn_buffer_append(&reader->given_spans, own->given_spans,
+                            own->given_span_count * sizeof(tenure_span), error));
+    tenure_span *given = TN_ITEMS(reader->given_spans, tenure_span);
+    const tn_passage whole = {tn_job_text(job, input),
+                              {0, own->size},
+                              TN_ITEMS(job->spans, tn_span) + own->tail_span,
+                              own->span_end - own->tail_span};
+    TN_TRY(tn_lift_tags(&whole, given, &job->tags, &job->masked, error));
+    own->tag_end = TN_ITEM_COUNT(job->tags, tn_tag);
+    if (own->tag_end == own->first_tag) return TENURE_OK;
+    own->start = job->sources.size;
+    own->size = job->masked.size;
+    TN_TRY(tn_append(&job->sources, tn_buffer_view(&job->masked), error));
+    return find_spans(reader, input, given, options, error);
+}
+
 tenure_status tn_job_add_prose(tn_prose_reader *reader, size_t input, tenure_error *error) {
     tenure_job *job = reader->job;
     tn_job_input *own = &job->inputs[input];
+    /* A prefix says where its own tags go, which takes markers. */
+    TN_TRY(job->settings.spec->decoder.aligns && own->prefix == TN_NO_PREFIX
+               ? find_spans_and_tags(reader, input, error)
+               : find_spans(reader, input, own->given_spans, 0, error));
     tn_bytes text = tn_job_text(job, input);
-    TN_TRY(tn_find_spans(&job->alphabet, &reader->glossary, text, own->given_spans,
-                         own->given_span_count, &job->spans, error));
-    own->span_end = TN_ITEM_COUNT(job->spans, tn_span);
     size_t count = own->span_end - own->tail_span;
     TN_TRY(tn_make_outline(text, count ? TN_ITEMS(job->spans, tn_span) + own->tail_span : NULL,
                            count, &reader->outline, error));

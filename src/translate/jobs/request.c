@@ -18,7 +18,7 @@ static bool splits_character(tn_bytes text, size_t at) {
 }
 
 static const char *find_span_fault(const tenure_span *span, tn_bytes text, size_t free_from) {
-    if ((uint32_t)span->kind > TENURE_SPAN_CLOSE || span->reserved) return "is of no known kind";
+    if ((uint32_t)span->kind > TENURE_SPAN_ELEMENT || span->reserved) return "is of no known kind";
     if (span->length == 0) return "is empty";
     if (span->start > text.size || span->length > text.size - span->start)
         return "goes past the end of its text";
@@ -82,6 +82,8 @@ static tenure_status add_input(reading *task, size_t input, tenure_error *error)
                           .size = request->lengths ? request->lengths[input] : strlen(text),
                           .prefix = TN_NO_PREFIX,
                           .first_segment = tn_job_size(job)};
+    own->original = (tn_range){own->start, own->start + own->size};
+    own->first_tag = own->tail_tag = own->tag_end = TN_ITEM_COUNT(job->tags, tn_tag);
     own->tail_span = own->span_end = TN_ITEM_COUNT(job->spans, tn_span);
     TN_TRY(tn_buffer_append(&job->sources, text, own->size, error));
     if (request->input != TENURE_INPUT_TEXT) return add_whole(task, input, error);
@@ -107,6 +109,7 @@ static tenure_status prepare_for_prose(reading *task, tenure_error *error) {
                        "or translations to score");
     task->prose = (tn_prose_reader){.job = job,
                                     .outline = {.scope = job->scope, .name = "outline"},
+                                    .given_spans = {.scope = job->scope, .name = "given spans"},
                                     .has_ordinal_stops = tn_has_ordinal_stops(request->from),
                                     .framing = SIZE_MAX};
     if (request->glossary_count > 0) TN_REQUIRE(request->glossary, error);
@@ -139,8 +142,11 @@ static tenure_status read_request(tenure_job *job, const tenure_request *given,
     const tenure_request *request = &task.request;
     TN_TRY(tn_import_struct(&task.request, sizeof task.request, given, "tenure_request", error));
     if (request->count > 0) TN_REQUIRE(request->texts, error);
-    if ((uint32_t)request->input > TENURE_INPUT_PIECES || request->reserved)
+    if ((uint32_t)request->input > TENURE_INPUT_PIECES)
         return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown kind of input: %d", request->input);
+    if (request->flags & ~(uint32_t)(TENURE_REQUEST_ALIGN | TENURE_REQUEST_MOVE_ELEMENTS))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown request flags: %#x", request->flags);
+    job->flags = request->flags;
     job->as_pieces = request->input == TENURE_INPUT_PIECES;
     job->is_one_language = request->from && request->to && strcmp(request->from, request->to) == 0;
     job->on_token = request->on_token;
@@ -169,6 +175,7 @@ static tenure_status read_request(tenure_job *job, const tenure_request *given,
                        "span %zu is for no text, or comes after one for a later text",
                        task.spans_taken + 1);
     tn_buffer_free(&task.prose.outline);
+    tn_buffer_free(&task.prose.given_spans);
     return order_by_length(job, error);
 }
 

@@ -9,6 +9,7 @@ tenure_status tn_job_record(tenure_job *job, tn_segment *segment, const tn_searc
     for (size_t rank = 0; rank < attempt->output_count; rank++) {
         const tn_hypothesis *hypothesis = &search->finished[rank];
         tn_output output = {.first = TN_ITEM_COUNT(job->tokens, uint32_t),
+                            .first_link = TN_ITEM_COUNT(job->links, tn_links),
                             .count = hypothesis->length,
                             .score = hypothesis->score,
                             .cut = hypothesis->cut};
@@ -17,7 +18,13 @@ tenure_status tn_job_record(tenure_job *job, tn_segment *segment, const tn_searc
         TN_TRY(tn_buffer_append(&job->token_scores, NULL, output.count * sizeof(float), error));
         tn_hypothesis_read(hypothesis, history, TN_ITEMS(job->tokens, uint32_t) + output.first,
                            TN_ITEMS(job->token_scores, float) + output.first);
+        if (!search->sentence.aligns) continue;
+        TN_TRY(tn_buffer_append(&job->links, NULL, output.count * sizeof(tn_links), error));
+        tn_hypothesis_read_links(hypothesis, history,
+                                 TN_ITEMS(job->links, tn_links) + output.first_link);
     }
+    if (search->sentence.aligns)
+        TN_TRY(tn_job_locate_source(job, segment, search->sentence, error));
     bool is_final = true;
     if (segment->is_prose)
         TN_TRY(tn_job_review(job, segment, search->sentence, &is_final, error));
@@ -65,16 +72,13 @@ static tenure_status join_text(tenure_job *job, size_t input, size_t rank,
                                tenure_translation *translation, tenure_error *error) {
     const tn_job_input *own = &job->inputs[input];
     tn_buffer *text = &job->writer.text;
-    text->size = job->writer.places.size = 0;
-    bool ends_wide = false;
+    text->size = job->writer.places.size = job->sentences.size = job->words.size = 0;
+    tn_final last = {0};
     for (size_t i = 0; i < own->segment_count; i++) {
         const tn_segment *segment = TN_ITEMS(job->segments, tn_segment) + own->first_segment + i;
-        TN_TRY(tn_job_write_gap(job, segment, ends_wide, error));
-        size_t start = text->size;
-        tn_misplaced unused;
-        TN_TRY(tn_job_write_output(job, segment, segment->best.markers,
-                                   output_of(job, segment, rank), &unused, error));
-        ends_wide = tn_ends_wide(tn_after(tn_buffer_view(text), start));
+        TN_TRY(tn_job_write_gap(job, segment, last.ends_wide, error));
+        TN_TRY(tn_job_write_final(job, segment, output_of(job, segment, rank), &last, error));
+        translation->flags |= last.flags;
     }
     TN_TRY(tn_job_write_tail(job, input, error));
     translation->length = text->size;
@@ -82,18 +86,29 @@ static tenure_status join_text(tenure_job *job, size_t input, size_t rank,
     return translation->text ? TENURE_OK : TENURE_ERROR_MEMORY;
 }
 
-/* The writer has just placed each of them, in order. */
+/* The writer has just placed each of them. */
 static tenure_status report_spans(tenure_job *job, const tn_job_input *input,
                                   tenure_translation *translation, tenure_error *error) {
     if (input->given_span_count == 0) return TENURE_OK;
     tenure_span *spans;
     TN_NEW(spans, job->scope, "translation spans", input->given_span_count, error);
-    for (size_t i = 0; i < input->given_span_count; i++) {
-        spans[i] = input->given_spans[i];
-        spans[i].start = TN_ITEMS(job->writer.places, size_t)[i];
-    }
+    memcpy(spans, input->given_spans, input->given_span_count * sizeof *spans);
+    const tn_place *places = TN_ITEMS(job->writer.places, tn_place);
+    for (size_t i = 0; i < TN_ITEM_COUNT(job->writer.places, tn_place); i++)
+        if (places[i].given) spans[places[i].given - 1].start = places[i].range.start;
     translation->spans = spans;
     translation->span_count = input->given_span_count;
+    return TENURE_OK;
+}
+
+static tenure_status report_ranges(tenure_job *job, const tn_buffer *found,
+                                   const tenure_alignment **out_list, size_t *out_count,
+                                   tenure_error *error) {
+    if (found->size == 0) return TENURE_OK;
+    tenure_alignment *list;
+    *out_count = TN_ITEM_COUNT(*found, tenure_alignment);
+    TN_NEW(list, job->scope, "alignment", *out_count, error);
+    *out_list = memcpy(list, found->data, found->size);
     return TENURE_OK;
 }
 
@@ -111,11 +126,14 @@ static tenure_status assemble_input(tenure_job *job, size_t input, tenure_error 
     tenure_translation *translations;
     TN_NEW(translations, job->scope, "translations", ranks, error);
     for (size_t rank = 0; rank < ranks; rank++) {
-        translations[rank].segments = sources;
-        translations[rank].segment_count = own->segment_count;
-        TN_TRY(join_tokens(job, own, rank, &translations[rank], error));
-        TN_TRY(join_text(job, input, rank, &translations[rank], error));
-        TN_TRY(report_spans(job, own, &translations[rank], error));
+        tenure_translation *each = &translations[rank];
+        each->segments = sources;
+        each->segment_count = own->segment_count;
+        TN_TRY(join_tokens(job, own, rank, each, error));
+        TN_TRY(join_text(job, input, rank, each, error));
+        TN_TRY(report_spans(job, own, each, error));
+        TN_TRY(report_ranges(job, &job->sentences, &each->sentences, &each->sentence_count, error));
+        TN_TRY(report_ranges(job, &job->words, &each->words, &each->word_count, error));
     }
     own->translations = translations;
     own->translation_count = ranks;

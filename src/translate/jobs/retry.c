@@ -126,11 +126,8 @@ static tenure_status ban_first_word(tenure_job *job, const tn_segment *segment,
 static tenure_status try_again(tenure_job *job, tn_segment *segment, bool was_copied,
                                tenure_error *error) {
     tn_segment next = *segment;
-    const tn_passage sentence = tn_job_passage(job, segment);
     bool is_second = segment->attempts == 1, blames_markers = segment->faults & FAULT_MARKERS;
-    TN_TRY(tn_choose_markers(&job->alphabet, &sentence,
-                             is_second && blames_markers ? TN_PREFER_NUMBERS : TN_PREFER_LETTERS,
-                             &job->masked, &next.latest.markers, error));
+    TN_TRY(tn_job_choose_markers(job, &next, is_second && blames_markers, error));
     next.latest.markers.words_only =
         !is_second && job->inputs[segment->input].prefix == TN_NO_PREFIX;
     job->trial_ids.size = 0;

@@ -6,6 +6,15 @@ tn_bytes tn_job_text(const tenure_job *job, size_t input) {
     return tn_slice(tn_buffer_view(&job->sources), own->start, own->start + own->size);
 }
 
+tn_bytes tn_job_original(const tenure_job *job, size_t input) {
+    tn_range own = job->inputs[input].original;
+    return tn_slice(tn_buffer_view(&job->sources), own.start, own.end);
+}
+
+tn_tags tn_job_tags(const tenure_job *job, size_t first, size_t end) {
+    return (tn_tags){first < end ? TN_ITEMS(job->tags, tn_tag) + first : NULL, end - first};
+}
+
 tn_passage tn_job_passage(const tenure_job *job, const tn_segment *segment) {
     size_t count = segment->span_end - segment->span;
     return (tn_passage){tn_job_text(job, segment->input),
@@ -91,6 +100,20 @@ tenure_status tn_job_encode(tenure_job *job, tn_segment *segment, tn_bytes text,
     return tn_buffer_append(&job->shown, "", 1, error);
 }
 
+/* Firefox's models carry both kinds equally well, but take X1 for a name: "X1 files" become "the
+ * files X1". */
+tenure_status tn_job_choose_markers(tenure_job *job, tn_segment *segment, bool is_second_choice,
+                                    tenure_error *error) {
+    const tn_passage sentence = tn_job_passage(job, segment);
+    bool needs_numbers = false;
+    for (size_t i = 0; job->settings.spec->decoder.aligns && i < sentence.span_count; i++)
+        needs_numbers |= tn_is_count(sentence.text, &sentence.spans[i]);
+    return tn_choose_markers(&job->alphabet, &sentence,
+                             needs_numbers != is_second_choice ? TN_PREFER_NUMBERS
+                                                               : TN_PREFER_LETTERS,
+                             &job->masked, &segment->latest.markers, error);
+}
+
 tenure_status tn_job_encode_prose(tenure_job *job, tn_segment *segment, tn_buffer *ids,
                                   tenure_error *error) {
     const tn_passage sentence = tn_job_passage(job, segment);
@@ -112,6 +135,11 @@ tenure_status tn_job_add_segment(tenure_job *job, tn_segment segment, tenure_err
     if (segment.source_count == 0) return TENURE_OK;
     segment.gap = input->tail;
     segment.gap_span = input->tail_span;
+    tn_range own = tn_tags_within(tn_job_tags(job, input->tail_tag, input->tag_end),
+                                  (tn_range){segment.text, segment.text_end});
+    segment.gap_tag = input->tail_tag;
+    segment.tag = segment.gap_tag + own.start;
+    input->tail_tag = segment.tag_end = segment.gap_tag + own.end;
     input->tail = segment.text_end;
     input->tail_span = segment.span_end;
     input->segment_count++;

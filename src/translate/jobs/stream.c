@@ -2,9 +2,10 @@
 #include "text/faults.h"
 #include "translate/jobs/job.h"
 
-/* A sentence with spans is held back until it is known where they go. */
+/* A sentence with spans or tags is held back until it is known where they go. */
 bool tn_job_streams_live(const tenure_job *job, const tn_segment *segment) {
-    return job->on_token && !segment->scoring && segment->span == segment->span_end;
+    return job->on_token && !segment->scoring && segment->span == segment->span_end &&
+           segment->tag == segment->tag_end;
 }
 
 static tenure_status report(tenure_job *job, const tn_segment *segment, const char *text,
@@ -58,10 +59,9 @@ tenure_status tn_job_stream_rest(tenure_job *job, tn_segment *segment, tenure_er
         TN_TRY(report(job, segment, "", tokens[i], scores[i], error));
 
     TN_TRY(begin_text(job, segment, error));
-    size_t start = job->writer.text.size;
-    tn_misplaced unused;
-    TN_TRY(tn_job_write_output(job, segment, segment->best.markers, output, &unused, error));
-    segment->ends_wide = tn_ends_wide(tn_after(tn_buffer_view(&job->writer.text), start));
+    tn_final final;
+    TN_TRY(tn_job_write_final(job, segment, output, &final, error));
+    segment->ends_wide = final.ends_wide;
     if (segment->text_end == job->inputs[segment->input].tail)
         TN_TRY(tn_job_write_tail(job, segment->input, error));
     return report_new_text(job, segment, tokens[last], scores[last], error);

@@ -5,17 +5,9 @@
 #define TN_TRANSLATE_SEARCH_HISTORY_H
 
 #include "device/device.h"
+#include "text/alignment/links.h"
 
 #define TN_NO_NODE UINT32_MAX
-
-/* The source tokens that a target token attended to most, the heaviest first. Where the source has
- * fewer, the rest weigh nothing. */
-enum { TN_LINKS = 4 };
-
-typedef struct {
-    uint16_t positions[TN_LINKS]; /* in the source, as the encoder saw it */
-    float weights[TN_LINKS];
-} tn_links;
 
 typedef struct {
     uint8_t *slot;   /* on the device */

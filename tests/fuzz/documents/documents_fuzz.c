@@ -19,6 +19,23 @@ static void require(bool condition) {
     if (!condition) abort();
 }
 
+/* The first two neighbouring elements that hold only words change places. */
+static void swap_elements(outline *page, passage *each) {
+    for (uint32_t at = 0; at + 4 <= each->mark_count; at++) {
+        const mark *marks = ITEMS(mark, page->marks) + each->first_mark + at;
+        bool are_two = true;
+        for (size_t i = 0; i < 4; i++)
+            are_two &= marks[i].is_paired && (marks[i].kind == TENURE_SPAN_CLOSE) == i % 2;
+        if (!are_two) continue;
+        buffer order = {0};
+        for (uint32_t i = 0; i < each->mark_count; i++)
+            buffer_add(&order, &(uint32_t){i - at < 4 ? at + (i - at + 2) % 4 : i}, sizeof i);
+        outline_reorder_marks(page, each, ITEMS(uint32_t, order));
+        buffer_free(&order);
+        return;
+    }
+}
+
 static void translate(outline *page, const char *said) {
     for (size_t i = 0; i < ITEM_COUNT(passage, page->passages); i++) {
         passage *each = &ITEMS(passage, page->passages)[i];
@@ -30,6 +47,7 @@ static void translate(outline *page, const char *said) {
             if (*at != STAND_IN || marks++ < each->mark_count) buffer_add_byte(&text, *at);
         require(*said || marks == each->mark_count);
         for (; marks < each->mark_count; marks++) buffer_add_byte(&text, STAND_IN);
+        if (text.size % 2) swap_elements(page, each);
         outline_set_translation(page, each, text.data ? text.data : "");
         buffer_free(&text);
     }

@@ -1,7 +1,8 @@
 /* Nothing is lost: every letter is in a sentence or a span, and every span comes back once,
- * whatever the model writes. The input is a text, a line of "====" and what the model writes. */
+ * whatever the model writes; so does every tag, whatever it attends to. The input is a text, a line
+ * of "====" and what the model writes. */
 #include "exercise.h"
-#include "text/spans/markers.h"
+#include "text/alignment/tags.h"
 
 static const char vocabulary[] =
     "{\"added_tokens\":[{\"id\":1,\"content\":\"</s>\",\"special\":true}],"
@@ -37,7 +38,74 @@ static void require_no_letter(tn_bytes outline, size_t start, size_t end) {
                 (at + 1 < end && outline.data[at + 1] == ')'));
 }
 
-static void carry(tn_alphabet *alphabet, tn_scope *scope, tn_passage part, tn_bytes translation) {
+static tn_range *locate(tn_scope *scope, const tn_tokenizer *tokenizer, tn_side side, tn_bytes text,
+                        size_t *out_count) {
+    tn_buffer ids = {.scope = scope, .name = "ids"};
+    require(tn_tokenizer_encode_target(tokenizer, text, false, &ids, NULL) == TENURE_OK);
+    const tn_tokens tokens = {TN_ITEMS(ids, uint32_t), *out_count = TN_ITEM_COUNT(ids, uint32_t)};
+    tn_range *ranges = tn_allocate(scope, "ranges", tokens.count, sizeof *ranges, NULL);
+    require(tn_locate_tokens(scope, tokenizer, side, text, tokens, ranges, NULL) == TENURE_OK);
+    return ranges;
+}
+
+/* A sentence on its way back. */
+typedef struct {
+    tn_passage part;
+    tn_bytes original, masked, translation;
+    tn_markers markers;
+    tn_tags tags;
+} journey;
+
+static tn_words align(tn_alphabet *alphabet, tn_scope *scope, const journey *trip,
+                      tn_written target) {
+    tn_linked_tokens tokens = {.source = trip->part.text, .target = target};
+    tn_range *source =
+        locate(scope, alphabet->tokenizer, TN_SOURCE, trip->masked, &tokens.source_count);
+    tn_range *made =
+        locate(scope, alphabet->tokenizer, TN_TARGET, trip->translation, &tokens.target_count);
+    tn_widen_to_words(trip->masked, source, tokens.source_count);
+    require(tn_unmask_ranges(scope, alphabet, &trip->part, trip->markers, trip->masked, source,
+                             tokens.source_count, NULL) == TENURE_OK);
+    require(tn_restore_ranges(scope, tokens.source, trip->markers, trip->translation, &target, made,
+                              tokens.target_count, NULL) == TENURE_OK);
+    tn_links *links = tn_allocate(scope, "links", tokens.target_count, sizeof *links, NULL);
+    for (size_t i = 0; i < tokens.target_count; i++) {
+        uint8_t byte = trip->translation.data[i % trip->translation.size];
+        links[i] = (tn_links){{byte % 16, (uint16_t)i}, {(float)byte / 256, 0.1F}};
+    }
+    tokens.source_words = source;
+    tokens.target_tokens = made;
+    tokens.links = links;
+    tn_words words;
+    require(tn_align_words(scope, &tokens, &words, NULL) == TENURE_OK);
+    return words;
+}
+
+static void put_tags_back(tn_alphabet *alphabet, tn_scope *scope, const journey *trip,
+                          tn_writer *writer) {
+    const tn_written target = {tn_buffer_view(&writer->text), 0, TN_ITEMS(writer->places, tn_place),
+                               TN_ITEM_COUNT(writer->places, tn_place)};
+    const tn_tagged_sentence task = {&trip->part, trip->tags, trip->translation.size % 5 == 0,
+                                     target, align(alphabet, scope, trip, target)};
+    tn_tag *placed = tn_allocate(scope, "tags", task.tags.count, sizeof *placed, NULL);
+    bool is_rough;
+    require(tn_place_tags(scope, &task, placed, &is_rough, NULL) == TENURE_OK);
+    size_t unplaced = 0;
+    for (size_t i = 0; i < task.tags.count; i++) {
+        require(placed[i].at >= (i ? placed[i - 1].at : 0) && placed[i].at <= target.text.size);
+        require(!task.keeps_order || placed[i].range.start == task.tags.tags[i].range.start);
+        size_t partner = i + (size_t)placed[i].partner;
+        require(partner >= task.tags.count || placed[partner].partner == -placed[i].partner);
+        unplaced ^= placed[i].range.start ^ task.tags.tags[i].range.start;
+    }
+    require(unplaced == 0);
+    require(tn_insert_tags(writer, 0, trip->original, placed, task.tags.count, NULL) == TENURE_OK);
+    require(is_utf8(tn_buffer_view(&writer->text)));
+}
+
+static void carry(tn_alphabet *alphabet, tn_scope *scope, journey trip) {
+    const tn_passage part = trip.part;
+    const tn_bytes translation = trip.translation;
     tn_buffer masked = {.scope = scope, .name = "text"};
     tn_writer writer = {masked, masked, masked};
     tn_markers markers;
@@ -49,32 +117,50 @@ static void carry(tn_alphabet *alphabet, tn_scope *scope, tn_passage part, tn_by
     require(tn_write_restored(&writer, &part, markers, translation, &misplaced, NULL) == TENURE_OK);
     tn_bytes text = tn_buffer_view(&writer.text);
     require(is_utf8(text));
+    require(TN_ITEM_COUNT(writer.places, tn_place) == part.span_count);
     size_t placed = 0, end = 0;
     for (const tn_span *span = part.spans; span < part.spans + part.span_count; span++) {
         tn_bytes own = tn_slice(part.text, span->start, span->end);
         require(memmem(text.data, text.size, own.data, own.size));
-        if (!span->is_callers) continue;
-        require(placed < TN_ITEM_COUNT(writer.places, size_t));
-        size_t start = TN_ITEMS(writer.places, size_t)[placed++];
+        if (!span->given) continue;
+        const tn_place *places = TN_ITEMS(writer.places, tn_place);
+        while (placed < part.span_count && places[placed].span != span) placed++;
+        require(placed < part.span_count);
+        size_t start = places[placed].range.start;
         require(start >= end && tn_bytes_equal(tn_slice(text, start, start + own.size), own));
         end = start + own.size;
     }
-    require(placed == TN_ITEM_COUNT(writer.places, size_t));
+    trip.masked = tn_buffer_view(&masked);
+    trip.markers = markers;
+    if (trip.tags.count > 0) put_tags_back(alphabet, scope, &trip, &writer);
 }
 
 static void translate(const tn_tokenizer *tokenizer, tn_scope *scope, tn_bytes text,
                       tn_bytes translation) {
-    tn_buffer given = {.scope = scope, .name = "text"}, spans = given, copy = given;
+    tn_buffer given = {.scope = scope, .name = "text"}, spans = given, copy = given, tags = given,
+              bare = given;
     for (size_t at = 0; at < text.size; at++) {
-        tenure_span span = {0, at, 1, (tenure_span_kind)(text.data[at] - '7'), 0};
-        if (text.data[at] >= '7' && text.data[at] <= '9') require(TN_PUSH(given, span, NULL) == 0);
+        tenure_span span = {0, at, 1, (tenure_span_kind)(text.data[at] - '4'), 0};
+        if (text.data[at] >= '4' && text.data[at] <= '9') require(TN_PUSH(given, span, NULL) == 0);
     }
     tn_alphabet alphabet;
     tn_glossary glossary = {0};
     tn_alphabet_init(&alphabet, scope, tokenizer);
     require(tn_glossary_init(&glossary, scope, &(tenure_term){"a b", NULL}, 1, NULL) == TENURE_OK);
-    require(tn_find_spans(&alphabet, &glossary, text, TN_ITEMS(given, tenure_span),
-                          TN_ITEM_COUNT(given, tenure_span), &spans, NULL) == TENURE_OK);
+    const tn_bytes original = text;
+    for (unsigned options = text.size % 4 ? TN_FIND_TAGS : 0;; text = tn_buffer_view(&bare)) {
+        spans.size = 0;
+        require(tn_find_spans(&alphabet, &glossary, text, TN_ITEMS(given, tenure_span),
+                              TN_ITEM_COUNT(given, tenure_span), options, &spans,
+                              NULL) == TENURE_OK);
+        if (!options || tags.size > 0) break;
+        const tn_passage whole = {
+            text, {0, text.size}, TN_ITEMS(spans, tn_span), TN_ITEM_COUNT(spans, tn_span)};
+        require(tn_lift_tags(&whole, TN_ITEMS(given, tenure_span), &tags, &bare, NULL) ==
+                TENURE_OK);
+        if (tags.size == 0) break;
+    }
+    tn_tags later = {TN_ITEMS(tags, tn_tag), TN_ITEM_COUNT(tags, tn_tag)};
     size_t count = TN_ITEM_COUNT(spans, tn_span), done = 0;
     const tn_span beyond = {.start = SIZE_MAX};
     require(TN_PUSH(spans, beyond, NULL) == TENURE_OK);
@@ -99,7 +185,13 @@ static void translate(const tn_tokenizer *tokenizer, tn_scope *scope, tn_bytes t
             for (; next->start < part.range.start; next++) require(next->end <= part.range.start);
             for (part.spans = next; next->start < done; next++) require(next->end <= done);
             part.span_count = (size_t)(next - part.spans);
-            carry(&alphabet, scope, part, translation);
+            journey trip = {.part = part, .original = original, .translation = translation};
+            tn_range own = tn_tags_within(later, part.range);
+            if (own.end > 0) {
+                trip.tags = (tn_tags){later.tags + own.start, own.end - own.start};
+                later = (tn_tags){later.tags + own.end, later.count - own.end};
+            }
+            carry(&alphabet, scope, trip);
         }
     require_no_letter(outline, done, outline.size);
 }

@@ -196,6 +196,20 @@ static void every_kind_of_search(void **state) {
         fail_each_allocation(open, run_on_worker, &requests[i]);
 }
 
+static void aligning_and_placing_tags(void **state) {
+    (void)state;
+    session open;
+    session_open(&open, "tiny-firefox", 1);
+    const char *text = "<u>(the) <b>cat</b> <i>%s</i>.</u>";
+    const tenure_span spans[] = {{0, 3, 1, TENURE_SPAN_OPEN, 0}, {0, 7, 1, TENURE_SPAN_CLOSE, 0}};
+    tenure_request request = request_for(&text, 1, &open.greedy);
+    request.flags = TENURE_REQUEST_ALIGN | TENURE_REQUEST_MOVE_ELEMENTS;
+    request.spans = spans;
+    request.span_count = COUNT_OF(spans);
+    fail_each_allocation(&open, run_on_worker, &request);
+    session_close(&open);
+}
+
 /* A job that shares a batch with one that fails either fails too or is right. */
 static tenure_status schedule(session *open, const void *argument, tenure_error *error) {
     (void)argument;
@@ -256,6 +270,7 @@ int main(void) {
         session_test(converting_and_opening_the_result),
         cmocka_unit_test(tokenizing_and_translating),
         session_test(every_kind_of_search),
+        cmocka_unit_test(aligning_and_placing_tags),
         session_test(scheduling),
         session_test(a_thread_that_cannot_start),
     };

@@ -21,7 +21,8 @@ static void scan_text(shelf *files, scan *out, const char *text) {
     assert_ok(tn_glossary_init(&glossary, files->scope, terms, TN_COUNT(terms), &error));
     tn_buffer spans = out->empty = (tn_buffer){.scope = files->scope, .name = "test"};
     tn_alphabet_init(&out->alphabet, files->scope, files->tokenizer);
-    assert_ok(tn_find_spans(&out->alphabet, &glossary, tn_bytes_of(text), NULL, 0, &spans, &error));
+    assert_ok(
+        tn_find_spans(&out->alphabet, &glossary, tn_bytes_of(text), NULL, 0, 0, &spans, &error));
     out->passage = (tn_passage){tn_bytes_of(text),
                                 {0, strlen(text)},
                                 TN_ITEMS(spans, tn_span),

@@ -153,6 +153,11 @@ pub const TENURE_INPUT_PIECES: tenure_input = 2;
 pub const TENURE_SPAN_WORD: tenure_span_kind = 0;
 pub const TENURE_SPAN_OPEN: tenure_span_kind = 1;
 pub const TENURE_SPAN_CLOSE: tenure_span_kind = 2;
+pub const TENURE_SPAN_LONE_OPEN: tenure_span_kind = 3;
+pub const TENURE_SPAN_LONE_CLOSE: tenure_span_kind = 4;
+pub const TENURE_SPAN_ELEMENT: tenure_span_kind = 5;
+pub const TENURE_REQUEST_ALIGN: u32 = 1;
+pub const TENURE_REQUEST_MOVE_ELEMENTS: u32 = 2;
 pub const TENURE_FINISH_END: tenure_finish = 0;
 pub const TENURE_FINISH_LENGTH: tenure_finish = 1;
 pub const TENURE_FINISH_LOOP: tenure_finish = 2;
@@ -633,13 +638,23 @@ pub struct tenure_request {
     pub on_token: Option<unsafe extern "C" fn(user: *mut c_void, token: *const tenure_token) -> c_int>,
     pub on_token_user: *mut c_void,
     pub input: tenure_input,
-    pub reserved: u32,
+    pub flags: u32,
     pub glossary: *const tenure_term,
     pub glossary_count: usize,
     pub spans: *const tenure_span,
     pub span_count: usize,
 }
 sized_default!(tenure_request);
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct tenure_alignment {
+    pub start: usize,
+    pub length: usize,
+    pub source_start: usize,
+    pub source_length: usize,
+}
+zeroed_default!(tenure_alignment);
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -657,6 +672,10 @@ pub struct tenure_translation {
     pub span_count: usize,
     pub flags: u32,
     pub reserved: u32,
+    pub sentences: *const tenure_alignment,
+    pub sentence_count: usize,
+    pub words: *const tenure_alignment,
+    pub word_count: usize,
 }
 zeroed_default!(tenure_translation);
 

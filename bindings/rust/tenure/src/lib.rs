@@ -43,7 +43,7 @@ pub use network::{Fork, Network, NetworkInfo, NetworkOptions, Shape};
 pub use request::{Input, Request, Search, StopRule};
 pub use runtime::{version, Log, LogLevel, Runtime, RuntimeInfo, RuntimeOptions};
 pub use scheduler::{Job, Scheduler};
-pub use translation::{Finish, Flags, Token, Translation};
+pub use translation::{Alignment, Finish, Flags, Token, Translation};
 #[cfg(feature = "darknet")]
 pub use vision::{DetectOptions, Finding, Picture, PixelFormat, Pixels, Resize};
 pub use worker::{Worker, WorkerOptions};

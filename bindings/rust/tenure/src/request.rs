@@ -133,6 +133,7 @@ pub struct Request<'a> {
     to: Option<&'a str>,
     search: Option<&'a Search>,
     input: Input,
+    align: bool,
     prefixes: Option<Vec<Option<&'a str>>>,
     targets: Option<Vec<&'a str>>,
     glossary: Vec<(&'a str, &'a str)>,
@@ -153,6 +154,7 @@ impl<'a> Request<'a> {
             to: None,
             search: None,
             input: Input::Text,
+            align: false,
             prefixes: None,
             targets: None,
             glossary: Vec::new(),
@@ -177,6 +179,12 @@ impl<'a> Request<'a> {
     /// What the texts are.
     pub fn input(self, input: Input) -> Self {
         Self { input, ..self }
+    }
+
+    /// Whether to fill each translation's [`sentences`](crate::Translation::sentences) and
+    /// [`words`](crate::Translation::words).
+    pub fn align(self, align: bool) -> Self {
+        Self { align, ..self }
     }
 
     /// For each text, how its translation must begin, or `None`.
@@ -243,6 +251,7 @@ impl<'a> Request<'a> {
             on_token: on_token.map(|_| report_token as _),
             on_token_user: on_token.map_or(ptr::null_mut(), Callback::as_user),
             input: self.input as _,
+            flags: if self.align { sys::TENURE_REQUEST_ALIGN } else { 0 },
             glossary: glossary.as_ptr(),
             glossary_count: glossary.len(),
             ..Default::default()

@@ -1,4 +1,5 @@
 use std::ffi::CStr;
+use std::ops::Range;
 
 use crate::handle::Handle;
 use crate::strings::{borrow_array, copy_strings};
@@ -44,6 +45,26 @@ impl Flags {
     }
 }
 
+/// A part of a translation, and where it came from. Both ranges can index their strings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Alignment {
+    /// In the request's text.
+    pub source: Range<usize>,
+    /// In the translation's.
+    pub target: Range<usize>,
+}
+
+impl Alignment {
+    fn copy_all(raw: &[sys::tenure_alignment]) -> Vec<Self> {
+        let copy = |each: &sys::tenure_alignment| Self {
+            source: each.source_start..each.source_start + each.source_length,
+            target: each.start..each.start + each.length,
+        };
+        raw.iter().map(copy).collect()
+    }
+}
+
 /// The translation of one text.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -62,6 +83,10 @@ pub struct Translation {
     pub token_scores: Vec<f32>,
     /// The sources that the model saw.
     pub segments: Vec<String>,
+    /// With [`Request::align`](crate::Request::align), one for each segment.
+    pub sentences: Vec<Alignment>,
+    /// Likewise for each word, if the model [aligns words](crate::ModelInfo::aligns_words).
+    pub words: Vec<Alignment>,
     /// With `n_best` above 1, the others, best first.
     pub alternatives: Vec<Translation>,
 }
@@ -83,6 +108,8 @@ impl Translation {
                 tokens: borrow_array(raw.tokens, raw.token_count).to_vec(),
                 token_scores: borrow_array(raw.token_scores, raw.token_count).to_vec(),
                 segments: copy_strings(raw.segments, raw.segment_count),
+                sentences: Alignment::copy_all(borrow_array(raw.sentences, raw.sentence_count)),
+                words: Alignment::copy_all(borrow_array(raw.words, raw.word_count)),
                 alternatives: Vec::new(),
             })
         }

@@ -54,6 +54,19 @@ fn limits_prefixes_targets_and_bans_reach_the_search() {
 }
 
 #[test]
+fn ranges_index_the_strings() {
+    let folder = test_file("fixtures/tiny-firefox");
+    let model = Model::open_with(&runtime(), folder, &reference_mode()).unwrap();
+    assert!(model.info().unwrap().aligns_words);
+    let text = "😂 the <b>cat</b>.";
+    let request = to_german([text]).align(true);
+    let found = Worker::new(&model).unwrap().run(&request).unwrap().remove(0);
+    let pair = |each: &Alignment| (&text[each.source.clone()], &found.text[each.target.clone()]);
+    assert_eq!(pair(&found.sentences[0]), ("the <b>cat</b>.", "der <b>Katze</b>."));
+    assert_eq!(pair(&found.words[1]), ("cat", "Katze"));
+}
+
+#[test]
 fn a_glossary_puts_its_term_in() {
     let mut worker = Worker::new(&nllb(&runtime())).unwrap();
     let request = Request::new(["a big dog!"]).from("en").to("de");
