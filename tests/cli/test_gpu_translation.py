@@ -5,7 +5,7 @@ import shutil
 import struct
 
 import pytest
-from harness import FIXTURES
+from harness import FIXTURES, hypotheses
 from program import GERMAN, NLLB, SOURCES, T5, TO_GERMAN, TRANSLATE, cases
 
 FIREFOX = FIXTURES / "tiny-firefox"
@@ -32,6 +32,26 @@ def test_a_firefox_model_gives_numpys_scores(tenure, search, beam):
     for found, case in zip(map(json.loads, lines), expected, strict=True):
         assert found["tokens"] == case[search]["tokens"]
         assert found["token_scores"] == pytest.approx(case[search]["token_scores"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "choice", [(), ("--beam", 3, "--n-best", 3), ("--prefix", "ein"), ("--precision", "int8")]
+)
+def test_words_are_aligned_as_on_the_cpu(tenure, tmp_path, choice):
+    tenure.environment["FAKE_CUDA_REPORT"] = str(tmp_path / "counts.json")
+    arguments = ("translate", "-m", FIREFOX, "--align", *choice)
+    if "--precision" not in choice:
+        arguments += ("--precision", "f32")
+
+    def words(*device):
+        results = map(json.loads, tenure.lines(*arguments, *device, given=SOURCES[:3]))
+        return [each["words"] for result in results for each in hypotheses(result)]
+
+    expected = words()
+    assert all(expected)
+    assert words(*ON_THE_GPU) == expected
+    counts = json.loads((tmp_path / "counts.json").read_text())
+    assert counts["graph_launches"] > 0
 
 
 def test_a_shortlist_adds_no_weights(tenure, tmp_path):

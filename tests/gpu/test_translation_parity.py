@@ -36,6 +36,14 @@ def test_a_trained_model_gives_the_cpus_tokens_and_scores(name, search):
     assert_same(tenure.translate(model, lines, device="cuda", **options), expected)
 
 
+def test_a_trained_model_aligns_as_on_the_cpu():
+    model, options = FIXTURES / "tiny-firefox", COMMON | {"align": True}
+    lines = [case["source"] for case in cases(model)][: 1 if REHEARSAL else None]
+    expected = [result["words"] for result in tenure.translate(model, lines, **options)]
+    found = [result["words"] for result in tenure.translate(model, lines, device="cuda", **options)]
+    assert all(expected) and found == expected
+
+
 @functools.cache
 def run(name, task, device, precision):
     options = COMMON | {"device": device, "precision": precision}
