@@ -72,10 +72,11 @@ typedef struct tenure_language {
 
 typedef void (*tenure_language_visitor)(void *user, const tenure_language *language);
 
-/* Opens a checkpoint folder (transformers or CTranslate2), an Argos package or a prepared file. The
- * first use packs the weights into the cache; later ones map it. If the cache cannot be written,
- * they are packed in memory and the log says why. On a GPU they are uploaded, and the host keeps no
- * copy. The files are untrusted data, and nothing in them is executed. */
+/* Opens a checkpoint folder (transformers or CTranslate2), an Argos package, a Firefox or Marian
+ * model (its folder, its archive or its weights' file) or a prepared file. The first use packs the
+ * weights into the cache; later ones map it. If the cache cannot be written, they are packed in
+ * memory and the log says why. On a GPU they are uploaded, and the host keeps no copy. The files
+ * are untrusted data, and nothing in them is executed. */
 TENURE_API tenure_status tenure_model_open(tenure_runtime *runtime, const char *path,
                                            const tenure_model_options *options,
                                            tenure_model **out_model, tenure_error *error);
