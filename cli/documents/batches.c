@@ -115,7 +115,7 @@ static void add_spans(sender *self, const passage *each, size_t input) {
 static bool send_batch(sender *self, uint32_t timeout_ms) {
     batch *next = &self->batches[self->sent % BATCHES_IN_FLIGHT];
     const char *texts[BATCH_PASSAGES];
-    size_t lengths[BATCH_PASSAGES], end = self->next;
+    size_t lengths[BATCH_PASSAGES] = {0}, end = self->next;
     *next = (batch){0};
     buffer_cut(&self->texts, 0);
     buffer_cut(&self->spans, 0);

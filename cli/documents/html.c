@@ -143,18 +143,18 @@ static void read_inline(reader *self, const html_tag *tag) {
 /* The end of a footnote's mark or an exponent, such as <sup>[1]</sup>, or else 0. It is no part of
  * the word before it. */
 static size_t end_of_raised_mark(const reader *self, const html_tag *start) {
-    reader near = *self;
-    if (near.end - self->at > LONGEST_RAISED_MARK) near.end = self->at + LONGEST_RAISED_MARK;
-    size_t end = end_of_element(&near, start), brackets = 0;
+    reader bounded = *self;
+    if (bounded.end - self->at > LONGEST_RAISED_MARK) bounded.end = self->at + LONGEST_RAISED_MARK;
+    size_t end = end_of_element(&bounded, start), brackets = 0;
     html_tag tag;
-    for (size_t at = self->at; end < near.end && at < end; at = tag.whole.end) {
+    for (size_t at = self->at; end < bounded.end && at < end; at = tag.whole.end) {
         if (!html_next_tag(self->source, range_of(at, end), &tag)) return 0;
         for (; at < tag.whole.start; at += character_size(self->source + at)) {
             brackets += self->source[at] == '[' || starts_with(self->source + at, "&#91;");
             if (!brackets && is_letter(character_at(self->source + at))) return 0;
         }
     }
-    return end < near.end ? end : 0;
+    return end < bounded.end ? end : 0;
 }
 
 static bool goes_on_in_lower_case(const reader *self) {

@@ -187,7 +187,7 @@ static void translate(const tn_tokenizer *tokenizer, tn_scope *scope, tn_bytes t
             part.span_count = (size_t)(next - part.spans);
             journey trip = {.part = part, .original = original, .translation = translation};
             tn_range own = tn_tags_within(later, part.range);
-            if (own.end > 0) {
+            if (later.tags && own.end > 0) {
                 trip.tags = (tn_tags){later.tags + own.start, own.end - own.start};
                 later = (tn_tags){later.tags + own.end, later.count - own.end};
             }

@@ -158,7 +158,7 @@ static void add(char *text, const char *part) {
 /* Elements are named A, B, C... */
 typedef struct {
     char parents[26], order[128], bare[512];
-    bool has_words[26];
+    bool has_words[26], has_text[26];
 } tree;
 
 static tree read_tree(const char *text) {
@@ -176,6 +176,7 @@ static tree read_tree(const char *text) {
             continue;
         }
         found.bare[strlen(found.bare)] = *text;
+        for (size_t i = 1; i <= depth && *text != ' '; i++) found.has_text[open[i] - 'A'] = true;
         if (*text == '%') found.order[strlen(found.order)] = text[1];
         for (size_t i = 1; i <= depth && *text >= '0'; i++) found.has_words[open[i] - 'A'] = true;
     }
@@ -222,7 +223,7 @@ static void any_links_keep_the_tree_and_the_words(void **state) {
         /* Between two placeholders there may be no word for an element that must stay there. */
         if (keeps_order && strchr(source, '%')) continue;
         for (size_t i = 0; i < TN_COUNT(before.has_words); i++)
-            if (before.has_words[i] && !after.has_words[i])
+            if (before.has_words[i] > after.has_words[i] || before.has_text[i] != after.has_text[i])
                 fail_msg("%s became %s", source, result);
     }
     assert_true(moved > 100);

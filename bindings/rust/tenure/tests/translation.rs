@@ -59,7 +59,7 @@ fn ranges_index_the_strings() {
     let model = Model::open_with(&runtime(), folder, &reference_mode()).unwrap();
     assert!(model.info().unwrap().aligns_words);
     let text = "😂 the <b>cat</b>.";
-    let request = to_german([text]).align(true);
+    let request = to_german([text]).input(Input::Text).align(true);
     let found = Worker::new(&model).unwrap().run(&request).unwrap().remove(0);
     let pair = |each: &Alignment| (&text[each.source.clone()], &found.text[each.target.clone()]);
     assert_eq!(pair(&found.sentences[0]), ("the <b>cat</b>.", "der <b>Katze</b>."));
