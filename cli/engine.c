@@ -1,7 +1,6 @@
 #include "engine.h"
 
 #include "hub/hub.h"
-#include "language_codes.h"
 #include "signals.h"
 
 #include <errno.h>
@@ -63,9 +62,15 @@ static tenure_model_options model_options(const option_value *options, const cha
     };
 }
 
+uint32_t request_flags(const option_value *options) {
+    return (options[OPTION_ALIGN].given ? TENURE_REQUEST_ALIGN : 0U) |
+           (options[OPTION_FORCE_PAIR].given ? TENURE_REQUEST_FORCE_PAIR : 0U);
+}
+
 typedef struct {
     tenure_runtime *runtime;
     const char *from, *to;
+    uint32_t flags;
 } language_check;
 
 /* A mistyped language should not cost gigabytes. Other faults wait until the model is whole. */
@@ -75,13 +80,8 @@ static bool check_languages(void *user, const char *folder, tenure_error *error)
     tenure_model_options wanted = {.size = sizeof wanted, .flags = TENURE_MODEL_NO_WEIGHTS};
     tenure_model *model;
     if (tenure_model_open(check->runtime, folder, &wanted, &model, NULL) != TENURE_OK) return true;
-    const language_summary known = summarise_languages(model);
-    const char *from = check->from;
-    if (from && strcasecmp(from, "auto") == 0)
-        from = known.source_count ? known.first_source.text : "en";
-    size_t count;
-    tenure_status status =
-        tenure_model_tokenize(model, from, check->to, "", 0, NULL, 0, &count, error);
+    const char *from = check->from && strcasecmp(check->from, "auto") != 0 ? check->from : NULL;
+    tenure_status status = tenure_model_pair(model, from, check->to, check->flags, NULL, error);
     tenure_model_destroy(&model);
     return status != TENURE_ERROR_LANGUAGE;
 }
@@ -94,7 +94,8 @@ static bool locate(engine *opened, const option_value *options, const char *name
         return true;
     }
     if (errno != ENOENT && errno != ENOTDIR) return fail_system(error, "open", name);
-    language_check check = {opened->runtime, options[OPTION_FROM].text, options[OPTION_TO].text};
+    language_check check = {opened->runtime, options[OPTION_FROM].text, options[OPTION_TO].text,
+                            request_flags(options)};
     hub_request request = {name, need_weights, check_languages, &check};
     return hub_resolve(&request, opened->path, error);
 }

@@ -25,6 +25,9 @@ bool engine_open(engine *opened, const arguments *given, const char *name, bool 
 bool engine_convert(const arguments *given, const char *name, tenure_error *error);
 void engine_close(engine *opened);
 
+/* TENURE_REQUEST_*, for --align and --force-pair. */
+uint32_t request_flags(const option_value *options);
+
 /* Overrides a model's defaults with the search options that were given. In translate.c. */
 void search_apply_options(tenure_search *search, const option_value *options);
 

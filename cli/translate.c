@@ -219,15 +219,14 @@ static bool prepare(translation *self, tenure_error *error) {
         (tenure_worker_options){.size = sizeof self->batching,
                                 .batch = (uint32_t)options[OPTION_BATCH].whole,
                                 .batch_tokens = (uint32_t)options[OPTION_BATCH_TOKENS].whole};
-    self->request =
-        (tenure_request){.size = sizeof self->request,
-                         .from = options[OPTION_FROM].text,
-                         .to = options[OPTION_TO].text,
-                         .search = &self->search,
-                         .input = choose_input(options),
-                         .flags = options[OPTION_ALIGN].given ? TENURE_REQUEST_ALIGN : 0,
-                         .glossary = self->terms.terms,
-                         .glossary_count = self->terms.count};
+    self->request = (tenure_request){.size = sizeof self->request,
+                                     .from = options[OPTION_FROM].text,
+                                     .to = options[OPTION_TO].text,
+                                     .search = &self->search,
+                                     .input = choose_input(options),
+                                     .flags = request_flags(options),
+                                     .glossary = self->terms.terms,
+                                     .glossary_count = self->terms.count};
     if (wants_detection(options) && !detect_source(self, error)) return false;
     if (self->out.draft && !options[OPTION_STREAM].given)
         self->journal = journal_open(
@@ -313,13 +312,15 @@ static void suggest_encoding(const translation *self, tenure_error *error) {
               cause.message, strstr(cause.message, "UTF-16") ? "UTF-16" : "windows-1252");
 }
 
-static void suggest_source(tenure_error *error) {
-    if (error->status != TENURE_ERROR_LANGUAGE ||
-        !strstr(error->message, "needs a source language"))
-        return;
+static void suggest_language_option(tenure_error *error) {
+    if (error->status != TENURE_ERROR_LANGUAGE) return;
     const tenure_error cause = *error;
-    error_set(error, cause.status, "%s: name it with -f, as in -f en, or detect it with -f auto",
-              cause.message);
+    if (strstr(cause.message, "needs a source language"))
+        error_set(error, cause.status,
+                  "%s: name it with -f, as in -f en, or detect it with -f auto", cause.message);
+    else if (strstr(cause.message, "lists only"))
+        error_set(error, cause.status, "%s; if it was trained on more, --force-pair asks it anyway",
+                  cause.message);
 }
 
 static bool run(const arguments *given, tenure_error *error) {
@@ -335,7 +336,7 @@ static bool run(const arguments *given, tenure_error *error) {
               engine_open(&self.opened, given, model, true, error) && prepare(&self, error) &&
               translate(&self, error);
     if (!ok) suggest_encoding(&self, error);
-    if (!ok) suggest_source(error);
+    if (!ok) suggest_language_option(error);
     if (!ok && !options[OPTION_MODEL].given && self.opened.runtime && !self.opened.model)
         say("%s is the default model; -m chooses another", model);
     ok = output_close(&self.out, ok, error);
@@ -363,9 +364,10 @@ const command translate_command = {
                 "  tenure translate -m ./opus-mt-en-de --lines --beam 4 --n-best 3 < test.en\n"
                 "  tenure translate -m ./opus-mt-en-de -i test.en --score test.de\n",
     .groups = {{"Input and output",
-                {OPTION_MODEL, OPTION_FROM, OPTION_TO, OPTION_INPUT, OPTION_OUTPUT, OPTION_FORMAT,
-                 OPTION_ENCODING, OPTION_GLOSSARY, OPTION_LINES, OPTION_TOKENS, OPTION_JSON,
-                 OPTION_ALIGN, OPTION_STREAM, OPTION_PREFIX, OPTION_PREFIX_FILE, OPTION_SCORE}},
+                {OPTION_MODEL, OPTION_FROM, OPTION_TO, OPTION_FORCE_PAIR, OPTION_INPUT,
+                 OPTION_OUTPUT, OPTION_FORMAT, OPTION_ENCODING, OPTION_GLOSSARY, OPTION_LINES,
+                 OPTION_TOKENS, OPTION_JSON, OPTION_ALIGN, OPTION_STREAM, OPTION_PREFIX,
+                 OPTION_PREFIX_FILE, OPTION_SCORE}},
                {"Search (the defaults are the model's; see tenure inspect)",
                 {OPTION_BEAM, OPTION_N_BEST, OPTION_MIN_LENGTH, OPTION_MAX_LENGTH,
                  OPTION_LENGTH_PENALTY, OPTION_STOP_RULE, OPTION_PATIENCE,

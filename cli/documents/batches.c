@@ -140,7 +140,7 @@ static bool send_batch(sender *self, uint32_t timeout_ms) {
                                     .from = given->from,
                                     .to = given->to,
                                     .search = given->search,
-                                    .flags = TENURE_REQUEST_MOVE_ELEMENTS,
+                                    .flags = given->flags | TENURE_REQUEST_MOVE_ELEMENTS,
                                     .glossary = given->glossary,
                                     .glossary_count = given->glossary_count,
                                     .spans = ITEMS(tenure_span, self->spans),

@@ -1,6 +1,5 @@
 #include "batches.h"
 #include "formats.h"
-#include "language_codes.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -49,17 +48,22 @@ static void count_doubts(const outline *self, document_result *result) {
     }
 }
 
+bool document_copy(const document *source, document_result *out_result) {
+    char *copy = must_have(calloc(source->size + 1, 1));
+    *out_result =
+        (document_result){.data = memcpy(copy, source->data, source->size), .size = source->size};
+    return true;
+}
+
 bool document_translate(const document *source, const document_plan *plan,
                         document_result *out_result, tenure_error *error) {
     *out_result = (document_result){0};
-    size_t count;
-    if (tenure_model_tokenize(plan->model, plan->request.from, plan->request.to, "", 0, NULL, 0,
-                              &count, error) == TENURE_ERROR_LANGUAGE)
+    tenure_pair pair = {.size = sizeof pair};
+    if (tenure_model_pair(plan->model, plan->request.from, plan->request.to, plan->request.flags,
+                          &pair, error) != TENURE_OK)
         return false;
-    language_code target = {""};
-    if (source->format == DOCUMENT_PO || source->format == DOCUMENT_HTML)
-        target = target_language_code(plan->model, plan->request.to);
-    opened_document self = {.outline.language = target.text};
+    if (pair.is_same_language) return document_copy(source, out_result);
+    opened_document self = {.outline.language = pair.to};
     buffer out = {0};
     if (open_document(&self, source) && translate_passages(&self.outline, plan, out_result)) {
         /* gettext's tools refuse a byte order mark. */

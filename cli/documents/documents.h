@@ -66,6 +66,9 @@ typedef struct {
 bool document_translate(const document *source, const document_plan *plan,
                         document_result *out_result, tenure_error *error);
 
+/* The result for a document that is already in the target language. It is true. */
+bool document_copy(const document *source, document_result *out_result);
+
 /* Up to 64 KiB of the words that would be translated, without markup, for language_detect. It ends
  * in NUL, and the caller frees it. */
 bool document_sample(const document *source, char **out_text, tenure_error *error);

@@ -23,6 +23,7 @@ static const struct {
     {"model", STRING, OPTION_MODEL},
     {"from", STRING, OPTION_FROM},
     {"to", STRING, OPTION_TO},
+    {"force_pair", BOOLEAN, OPTION_FORCE_PAIR},
     {"prefix", STRING, OPTION_PREFIX},
     {"lines", BOOLEAN, OPTION_LINES},
     {"align", BOOLEAN, OPTION_ALIGN},
@@ -153,7 +154,7 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     const served_model *served = models_find(set, options[OPTION_MODEL].text, error);
     *out_job = (sidecar_job){
         .format = options[OPTION_N_BEST].whole > 1 ? FORMAT_JSON_N_BEST : FORMAT_JSON,
-        .flags = options[OPTION_ALIGN].given ? TENURE_REQUEST_ALIGN : 0,
+        .flags = request_flags(options),
         .is_list = json_is_array(text),
     };
     json_t *object = json_object_get(request, "glossary");

@@ -3,6 +3,7 @@
 #ifndef TENURE_TENURE_H
 #define TENURE_TENURE_H
 
+#include "tenure/language.h"
 #include "tenure/model.h"
 #include "tenure/network.h"
 #include "tenure/runtime.h"

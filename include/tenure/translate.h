@@ -68,8 +68,8 @@ typedef enum tenure_input {
 typedef struct tenure_token {
     size_t input;     /* index into the request's texts */
     const char *text; /* what the token adds to the translation: whole characters, perhaps none */
-    uint32_t id;
-    float score; /* log-probability */
+    uint32_t id;      /* UINT32_MAX for a whole text that is copied, having nothing to translate */
+    float score;      /* log-probability */
 } tenure_token;
 
 /* A glossary entry. It matches whole words, in the case given; of two, the longer wins. */
@@ -107,7 +107,11 @@ enum {
     /* If the model aligns words, elements follow their words even past one another: an OPEN with
      * its CLOSE, which stay inside the same pairs, or an ELEMENT. The other spans keep their order
      * among themselves. */
-    TENURE_REQUEST_MOVE_ELEMENTS = 2
+    TENURE_REQUEST_MOVE_ELEMENTS = 2,
+    /* Ask the model for a pair that its files do not list, as a fine-tuned one may know, or for a
+     * language into itself. Without this the first is TENURE_ERROR_LANGUAGE, and the second comes
+     * back unchanged, unless the request has prefixes or targets. */
+    TENURE_REQUEST_FORCE_PAIR = 4
 };
 
 /* Everything is copied before the call that takes it returns. */
@@ -208,6 +212,21 @@ typedef struct tenure_worker_options {
 /* Fills `search`, whose `size` is set, with the checkpoint's generation defaults. */
 TENURE_API tenure_status tenure_search_defaults(const tenure_model *model, tenure_search *search,
                                                 tenure_error *error);
+
+/* What a model makes of two languages. Plain data. */
+typedef struct tenure_pair {
+    size_t size;
+    /* BCP 47 tags. For a language that was not given, the model's only one; or else empty. */
+    char from[24], to[24];
+    uint32_t is_same_language; /* so texts come back unchanged */
+    uint32_t reserved;
+} tenure_pair;
+
+/* Fails with TENURE_ERROR_LANGUAGE where a request with these languages and flags would, but NULL
+ * stands for any language. `pair` is NULL or has its `size` set. The model needs no weights. */
+TENURE_API tenure_status tenure_model_pair(const tenure_model *model, const char *from,
+                                           const char *to, uint32_t flags, tenure_pair *pair,
+                                           tenure_error *error);
 
 /* Translates one text with the defaults, on a worker that lasts for the call. */
 TENURE_API tenure_status tenure_translate(tenure_model *model, const char *from, const char *to,

@@ -93,8 +93,8 @@ typedef struct {
     uint32_t begin, end; /* entries around the source, or TN_NONE */
     uint32_t unknown_id[2];
     uint32_t rows[2];
-    char languages[2][16]; /* Marian's source_lang and target_lang */
-    char listed_pairs[96]; /* T5 1.0's translation tasks, as "en_to_de en_to_fr"; or empty */
+    char languages[2][64];   /* Marian's source_lang and target_lang */
+    char listed_pairs[1024]; /* T5 1.0's translation tasks, as "en_to_de en_to_fr"; or empty */
     uint32_t step_count;
     tn_step steps[TN_MAX_STEPS];
     tn_segmenter segmenters[2];

@@ -49,7 +49,7 @@ tenure_status tn_tokenizer_open(tn_scope *scope, tn_bytes image, const tn_tokeni
                                 tenure_error *error);
 
 /* Changes with the image's layout or meaning, which makes packed caches stale. */
-enum { TN_TOKENIZER_IMAGE_VERSION = 2 };
+enum { TN_TOKENIZER_IMAGE_VERSION = 3 };
 
 /* "nllb", "m2m100", "marian", "bergamot", "t5", "madlad", "bart", "mbart", "mbart50" or
  * "transformer". */
@@ -67,18 +67,29 @@ uint32_t tn_tokenizer_unknown(const tn_tokenizer *tokenizer, tn_side side);
 
 /* What a pair of languages means to this model. Plain data. */
 typedef struct {
-    uint32_t source_tag;      /* each id is UINT32_MAX where there is none */
-    uint32_t start_token;     /* replaces the decoder's start token (mBART-25) */
-    uint32_t first_token;     /* forced after the start token (NLLB, M2M100, mBART-50) */
-    char task[128];           /* text put before the source (T5, MADLAD, Marian) */
-    const char *listed_pairs; /* if the checkpoint lists its pairs and this is not one; or NULL */
+    uint32_t source_tag;   /* each id is UINT32_MAX where there is none */
+    uint32_t start_token;  /* replaces the decoder's start token (mBART-25) */
+    uint32_t first_token;  /* forced after the start token (NLLB, M2M100, mBART-50) */
+    char task[128];        /* text put before the source (T5, MADLAD, Marian) */
+    bool is_same_language; /* so there is nothing to translate, and the rest is unset */
 } tn_direction;
 
-/* `from` and `to` may be NULL. Without `need_target`, neither is an error here; encoding text
- * (but not pieces) still fails if the model needs a source tag. */
+enum {
+    /* Without this, a missing language is no error here; encoding text (but not pieces) still fails
+     * if the model needs a source tag. */
+    TN_NEED_TARGET = 1,
+    TN_FORCE_PAIR = 2, /* whatever the model can be told will do */
+    TN_NEVER_COPY = 4  /* the model is asked even for a language into itself */
+};
+
+/* How the model is told the languages. `from` and `to` may be NULL. */
 tenure_status tn_tokenizer_direction(const tn_tokenizer *tokenizer, const char *from,
-                                     const char *to, bool need_target, tn_direction *out_direction,
+                                     const char *to, unsigned options, tn_direction *out_direction,
                                      tenure_error *error);
+/* The same for translating: it also refuses a pair that the model does not list, and sees when the
+ * two are one language. */
+tenure_status tn_tokenizer_pair(const tn_tokenizer *tokenizer, const char *from, const char *to,
+                                unsigned options, tn_direction *out_direction, tenure_error *error);
 
 void tn_tokenizer_languages(const tn_tokenizer *tokenizer, tenure_language_visitor visit,
                             void *user);

@@ -58,7 +58,10 @@ def test_a_pair_that_t5_does_not_list_is_warned_of_once(tenure, tmp_path):
         folder / "model.safetensors",
     )
     assert tenure.run(*command, "deu").messages == ""
-    assert tenure.run(*command, "fr").messages.count("lists only en_to_de\n") == 1
+    refused = tenure.run(*command, "fr", status=1)
+    assert not refused.output and "lists only en_to_de; if it was trained" in refused.messages
+    forced = tenure.run(*command, "fr", "--force-pair")
+    assert forced.output and not forced.messages
 
 
 def test_a_guess_at_the_language_is_warned_of(tenure):

@@ -42,6 +42,8 @@ class Options(TypedDict, total=False):
     """Terms and their translations; None leaves a term alone."""
     align: bool
     """Fill each `Translation`'s `sentences` and `words`."""
+    force_pair: bool
+    """Ask the model even for a pair that it does not list, or for a language into itself."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ def _set_option(request: _abi.Request, search: _abi.Search, name: str, value: An
     if name == "input":
         request.input = choice("input", value)
     elif name == "align":
-        request.flags = _abi.REQUEST_ALIGN if value else 0
+        request.flags |= _abi.REQUEST_ALIGN if value else 0
+    elif name == "force_pair":
+        request.flags |= _abi.REQUEST_FORCE_PAIR if value else 0
     elif name == "glossary":
         terms = [_abi.Term(c_text("a term", a), c_text("a term", b)) for a, b in value.items()]
         request.glossary, request.glossary_count = (_abi.Term * len(terms))(*terms), len(terms)

@@ -115,12 +115,7 @@ static int stop_if_abandoned(void *current, uint64_t done, uint64_t total) {
 
 bool order_translate_document(const order *self, const document *source,
                               document_result *out_result, tenure_error *error) {
-    if (!self->served) {
-        char *copy = must_have(calloc(source->size + 1, 1));
-        *out_result = (document_result){.data = memcpy(copy, source->data, source->size),
-                                        .size = source->size};
-        return true;
-    }
+    if (!self->served) return document_copy(source, out_result);
     const document_plan plan = {.model = self->served->model,
                                 .scheduler = self->served->scheduler,
                                 .request = request_of(self),

@@ -12,23 +12,6 @@ typedef struct {
     void *user;
 } listing;
 
-static tn_bytes first_of(const char *list, char separator) {
-    tn_bytes first;
-    tn_list_take(&list, separator, &first);
-    return first;
-}
-
-static bool resolve(const tn_tokenizer *tokenizer, const char *code, tn_direction *direction) {
-    return tn_tokenizer_direction(tokenizer, NULL, code, false, direction, NULL) == TENURE_OK;
-}
-
-static bool is_same_tag(const tn_tokenizer *tokenizer, const char *code, const char *other) {
-    tn_direction a, b;
-    return resolve(tokenizer, code, &a) && resolve(tokenizer, other, &b) &&
-           a.start_token == b.start_token && a.first_token == b.first_token &&
-           strcmp(a.task, b.task) == 0;
-}
-
 static tn_bytes script_name(tn_bytes script) {
     static const char *const names[][2] = {{"Hans", "Simplified"}, {"Hant", "Traditional"},
                                            {"Latn", "Latin"},      {"Arab", "Arabic"},
@@ -43,17 +26,19 @@ static void report(const listing *list, tn_bytes written, bool is_tag, bool is_s
     char code[MOST_CODE], short_code[2 * MOST_CODE], name[3 * MOST_CODE];
     snprintf(code, sizeof code, "%.*s", TN_QUOTE(written));
     tenure_language language = {code, code, code, is_source, is_target};
-    tn_locale locale = tn_locale_split(tn_bytes_of(code));
-    const tn_language *known = tn_locale_parse(tn_bytes_of(code)).language;
+    const tn_locale locale = tn_locale_parse(tn_bytes_of(code));
+    const tn_language *known = locale.language;
     if (known) {
-        tn_bytes base = first_of(known->codes, ' '), title = first_of(known->names, ',');
+        tn_bytes base = tn_language_code(known), title = tn_language_name(known);
         snprintf(short_code, sizeof short_code, "%.*s", TN_QUOTE(base));
         snprintf(name, sizeof name, "%.*s", TN_QUOTE(title));
-        bool is_unusual = locale.script.size > 0 && !tn_list_has(known->script, ' ', locale.script);
-        if (is_tag ? !is_same_tag(list->tokenizer, code, short_code) : is_unusual) {
+        bool is_unusual = locale.script.size > 0 ? !tn_list_has(known->script, ' ', locale.script)
+                                                 : locale.region.size > 0;
+        if (is_tag ? !tn_is_told_alike(list->tokenizer, code, short_code) : is_unusual) {
             tn_bytes detail = locale.script.size > 0 ? locale.script : locale.region;
             snprintf(short_code, sizeof short_code, "%.*s-%.*s", TN_QUOTE(base), TN_QUOTE(detail));
-            if (is_tag && (detail.size == 0 || !is_same_tag(list->tokenizer, code, short_code))) {
+            if (is_tag &&
+                (detail.size == 0 || !tn_is_told_alike(list->tokenizer, code, short_code))) {
                 snprintf(short_code, sizeof short_code, "%s", code);
                 detail = tn_bytes_of(code);
             }
@@ -66,23 +51,39 @@ static void report(const listing *list, tn_bytes written, bool is_tag, bool is_s
     list->visit(list->user, &language);
 }
 
-static bool is_on_side(const char *pairs, tn_bytes code, tn_side side) {
-    char part[MOST_CODE];
-    snprintf(part, sizeof part, side == TN_SOURCE ? "%.*s_to_" : "_to_%.*s", TN_QUOTE(code));
-    for (tn_bytes pair; tn_list_take(&pairs, ' ', &pair);)
-        if (side == TN_TARGET ? tn_bytes_end_with(pair, part)
-                              : pair.size > strlen(part) && !memcmp(pair.data, part, strlen(part)))
-            return true;
+static bool is_on_side(const char *pairs, const tn_language *language, tn_side side) {
+    for (tn_bytes codes[2]; tn_take_pair(&pairs, codes);)
+        if (tn_list_has(language->codes, ' ', codes[side])) return true;
     return false;
 }
 
 static void report_pairs(const listing *list, const char *pairs) {
     for (const tn_language *language = tn_languages; language->codes; language++) {
-        tn_bytes code = first_of(language->codes, ' ');
-        bool is_source = is_on_side(pairs, code, TN_SOURCE);
-        bool is_target = is_on_side(pairs, code, TN_TARGET);
-        if (is_source || is_target) report(list, code, false, is_source, is_target);
+        bool is_source = is_on_side(pairs, language, TN_SOURCE);
+        bool is_target = is_on_side(pairs, language, TN_TARGET);
+        if (is_source || is_target)
+            report(list, tn_language_code(language), false, is_source, is_target);
     }
+}
+
+/* One that is a source too takes the place of that source. */
+static void report_target(const listing *list, tn_bytes code, bool is_tag, tn_members *sources) {
+    const tn_locale target = tn_locale_parse(code);
+    tn_members others = {""};
+    bool is_source = false;
+    const char *rest = sources->codes;
+    for (tn_bytes source; tn_list_take(&rest, ' ', &source);) {
+        bool is_same = is_tag && target.language
+                           ? tn_locale_parse(source).language == target.language
+                           : tn_same_spelling(source, code);
+        size_t used = strlen(others.codes);
+        if (!is_same)
+            snprintf(others.codes + used, sizeof others.codes - used, "%s%.*s", used ? " " : "",
+                     TN_QUOTE(source));
+        is_source |= is_same;
+    }
+    *sources = others;
+    report(list, code, is_tag, is_source, true);
 }
 
 void tn_tokenizer_languages(const tn_tokenizer *tokenizer, tenure_language_visitor visit,
@@ -93,20 +94,24 @@ void tn_tokenizer_languages(const tn_tokenizer *tokenizer, tenure_language_visit
         report_pairs(&list, tokenizer->rules->listed_pairs);
         return;
     }
-    tn_bytes source = tn_bytes_of(tokenizer->rules->languages[TN_SOURCE]);
-    tn_bytes target = tn_bytes_of(tokenizer->rules->languages[TN_TARGET]);
-    bool tags_are_sources = tn_tags_source(family) || family == TN_FAMILY_MADLAD;
-    bool has_source = tags_are_sources || source.size == 0;
-    const tn_language *only = tn_locale_parse(source).language;
+    const tn_bytes source = tn_bytes_of(tokenizer->rules->languages[TN_SOURCE]);
+    const tn_bytes target = tn_language_meant(tokenizer, TN_TARGET, NULL);
+    const bool tags_are_sources = tn_tags_source(family) || family == TN_FAMILY_MADLAD;
+    tn_members sources = {""};
+    if (!tags_are_sources && !tn_group_members(source, &sources))
+        memcpy(sources.codes, source.data, source.size);
     for (size_t i = 0; i < tokenizer->tag_count; i++) {
         tn_bytes code =
             tn_tag_code(family, tn_lexicon_text(&tokenizer->lexicon, tokenizer->tags[i]));
-        bool is_own = !has_source && only && tn_locale_parse(code).language == only;
-        has_source |= is_own;
-        report(&list, code, true, tags_are_sources || is_own, true);
+        if (tags_are_sources)
+            report(&list, code, true, true, true);
+        else
+            report_target(&list, code, true, &sources);
     }
-    bool has_target = tokenizer->tag_count > 0 || target.size == 0;
-    bool is_both = !has_target && tn_same_spelling(source, target);
-    if (!has_source) report(&list, source, false, true, is_both);
-    if (!has_target && !is_both) report(&list, target, false, false, true);
+    const bool has_target = tokenizer->tag_count == 0 && target.size > 0;
+    const bool is_both = has_target && tn_list_has(sources.codes, ' ', target);
+    if (is_both) report_target(&list, target, false, &sources);
+    const char *rest = sources.codes;
+    for (tn_bytes code; tn_list_take(&rest, ' ', &code);) report(&list, code, false, true, false);
+    if (has_target && !is_both) report(&list, target, false, false, true);
 }

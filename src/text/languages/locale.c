@@ -36,35 +36,79 @@ static tn_bytes take_subtag(tn_bytes *text) {
     return subtag;
 }
 
+bool tn_take_pair(const char **list, tn_bytes out_codes[2]) {
+    tn_bytes pair;
+    if (!tn_list_take(list, ' ', &pair)) return false;
+    out_codes[TN_SOURCE] = take_subtag(&pair);
+    while (pair.size > 0 && !tn_bytes_is(take_subtag(&pair), "to")) {
+    }
+    out_codes[TN_TARGET] = take_subtag(&pair);
+    return true;
+}
+
+tn_bytes tn_language_code(const tn_language *language) {
+    return (tn_bytes){(const uint8_t *)language->codes, strcspn(language->codes, " ")};
+}
+
+tn_bytes tn_language_name(const tn_language *language) {
+    return (tn_bytes){(const uint8_t *)language->names, strcspn(language->names, ",")};
+}
+
+tn_bytes tn_locale_script(const tn_locale *locale) {
+    return locale->script.size == 0 && locale->language ? tn_bytes_of(locale->language->script)
+                                                        : locale->script;
+}
+
+/* What OPUS-MT, Argos, mBART, NLLB and CLD2 write for them, which a standard reads otherwise. */
+static const char *const own_codes[][2] = {{"pt-BR", "pob,pb"},
+                                           {"zh-Hant", "zt"},
+                                           {"ar", "ar_AR"},
+                                           {"sat", "sat_Beng"},
+                                           {"ckb", "ku_Arab,kur_Arab"}};
+
+static tn_bytes without_alias(const char *const (*list)[2], size_t count, tn_bytes text) {
+    for (size_t i = 0; i < count; i++)
+        if (tn_list_has(list[i][1], ',', text)) return tn_bytes_of(list[i][0]);
+    return text;
+}
+
+static bool is_all(tn_bytes text, uint8_t first, uint8_t last) {
+    for (size_t i = 0; i < text.size; i++)
+        if (tn_fold(text.data[i]) < first || tn_fold(text.data[i]) > last) return false;
+    return true;
+}
+
 tn_locale tn_locale_split(tn_bytes text) {
-    if (tn_list_has("pob", ' ', text)) text = tn_bytes_of("por_BR"); /* as OPUS-MT writes it */
+    text = without_alias(own_codes, TN_COUNT(own_codes), text);
     tn_locale locale = {.code = take_subtag(&text)};
     while (text.size > 0) {
         tn_bytes subtag = take_subtag(&text);
-        bool is_region = subtag.size == 2 || (subtag.size == 3 && subtag.data[0] <= '9');
-        if (subtag.size == 4 && locale.script.size == 0)
+        bool is_word = is_all(subtag, 'a', 'z');
+        bool is_region = subtag.size == 2 ? is_word : subtag.size == 3 && is_all(subtag, '0', '9');
+        if (subtag.size == 4 && is_word && locale.script.size == 0)
             locale.script = subtag;
         else if (is_region && locale.region.size == 0)
             locale.region = subtag;
         else
             locale.has_variant = true;
     }
+    if (tn_list_has("XX", ' ', locale.region)) locale.region.size = 0; /* mBART's "anywhere" */
     if (tn_list_has("Kore", ' ', locale.script)) locale.script = tn_bytes_of("Hang");
     if (locale.script.size == 0 && tn_list_has("zh zho cmn chi", ' ', locale.code)) {
         if (tn_list_has("TW HK MO", ' ', locale.region)) locale.script = tn_bytes_of("Hant");
         if (tn_list_has("CN SG MY", ' ', locale.region)) locale.script = tn_bytes_of("Hans");
+        locale.is_script_implied = locale.script.size > 0;
     }
     return locale;
 }
 
-/* Names that say more than the language, the one code that FLORES and NLLB spell apart, and what
- * the most widely used languages call themselves. */
+/* Names that say more than the language, and what the most widely used languages call themselves.
+ */
 static const char *const aliases[][2] = {
     {"zh-Hans", "Simplified Chinese,Chinese (Simplified),Chinese Simplified"},
     {"zh-Hant", "Traditional Chinese,Chinese (Traditional),Chinese Traditional"},
     {"pt-BR", "Brazilian Portuguese"},
     {"fr-CA", "Canadian French"},
-    {"sat", "sat_Olck"},
     {"ar", "العربية"},
     {"de", "Deutsch"},
     {"es", "Español,Espanol"},
@@ -83,13 +127,23 @@ static const char *const aliases[][2] = {
     {"uk", "Українська,українська"},
     {"zh", "中文"}};
 
+static tn_bytes between(tn_bytes piece, const char *before, const char *after) {
+    if (piece.size < strlen(before) + strlen(after) || !tn_bytes_start_with(piece, before) ||
+        !tn_bytes_end_with(piece, after))
+        return tn_bytes_of("");
+    return tn_slice(piece, strlen(before), piece.size - strlen(after));
+}
+
 tn_locale tn_locale_parse(tn_bytes text) {
+    static const char *const fences[][2] = {{">>", "<<"}, {"__", "__"}, {"<2", ">"}};
+    for (size_t i = 0; i < TN_COUNT(fences); i++) {
+        tn_bytes inside = between(text, fences[i][0], fences[i][1]);
+        if (inside.size > 0) text = inside;
+    }
     /* $LANG ends with an encoding, as in de_DE.UTF-8. */
     const uint8_t *dot = memchr(text.data, '.', text.size);
     if (dot) text.size = (size_t)(dot - text.data);
-    for (size_t i = 0; i < TN_COUNT(aliases); i++) {
-        if (tn_list_has(aliases[i][1], ',', text)) text = tn_bytes_of(aliases[i][0]);
-    }
+    text = without_alias(aliases, TN_COUNT(aliases), text);
     tn_locale locale = tn_locale_split(text), named = {0};
     for (const tn_language *language = tn_languages; language->codes; language++) {
         if (!locale.has_variant && tn_list_has(language->codes, ' ', locale.code)) {
@@ -101,11 +155,11 @@ tn_locale tn_locale_parse(tn_bytes text) {
     return named.language ? named : locale;
 }
 
-static tn_bytes between(tn_bytes piece, const char *before, const char *after) {
-    if (piece.size < strlen(before) + strlen(after) || !tn_bytes_start_with(piece, before) ||
-        !tn_bytes_end_with(piece, after))
-        return tn_bytes_of("");
-    return tn_slice(piece, strlen(before), piece.size - strlen(after));
+bool tn_is_one_language(const char *one, const char *other) {
+    if (!one || !other) return false;
+    const tn_language *language = tn_locale_parse(tn_bytes_of(one)).language;
+    return language ? language == tn_locale_parse(tn_bytes_of(other)).language
+                    : strcmp(one, other) == 0;
 }
 
 /* In a shape, 'a' is a small letter and 'A' a capital. */
@@ -116,6 +170,10 @@ static bool has_shape(tn_bytes text, const char *shape) {
         if ((is_lower(byte) ? 'a' : is_upper(byte) ? 'A' : byte) != (uint8_t)shape[i]) return false;
     }
     return true;
+}
+
+bool tn_is_code(tn_bytes text) {
+    return has_shape(text, "aa") || has_shape(text, "aaa");
 }
 
 tn_bytes tn_tag_code(tn_text_family family, tn_bytes piece) {
@@ -130,6 +188,6 @@ tn_bytes tn_tag_code(tn_text_family family, tn_bytes piece) {
     case TN_FAMILY_MADLAD: code = between(piece, "<2", ">"); break;
     default: return none;
     }
-    tn_bytes rest = code, language = take_subtag(&rest);
-    return has_shape(language, "aa") || has_shape(language, "aaa") ? code : none;
+    tn_bytes rest = code;
+    return tn_is_code(take_subtag(&rest)) ? code : none;
 }

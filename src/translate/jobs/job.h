@@ -73,7 +73,7 @@ struct tenure_job {
     tn_direction direction;
     uint32_t flags; /* TENURE_REQUEST_* */
     bool as_pieces;
-    bool is_one_language; /* `from` and `to` are the same, so a copy is a good translation */
+    bool is_one_language; /* if in two varieties, so a copy is a good translation */
     int (*on_token)(void *user, const tenure_token *token);
     void *on_token_user;
 
@@ -218,6 +218,9 @@ tenure_status tn_job_stream(tenure_job *job, tn_segment *segment, const tn_searc
                             tn_search_space *space, tenure_error *error);
 /* Once the segment has its final translation. */
 tenure_status tn_job_stream_rest(tenure_job *job, tn_segment *segment, tenure_error *error);
+/* The result of an input that has no segments, as one token. */
+tenure_status tn_job_stream_copy(tenure_job *job, size_t input, const char *text,
+                                 tenure_error *error);
 
 /* results.c */
 /* Takes a finished search's hypotheses. The segment may then be waiting again. */

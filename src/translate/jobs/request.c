@@ -1,5 +1,6 @@
 /* From a request to a job: its texts become segments of token ids. */
 #include "runtime/arguments.h"
+#include "text/languages/languages.h"
 #include "translate/jobs/job.h"
 
 typedef struct {
@@ -86,6 +87,11 @@ static tenure_status add_input(reading *task, size_t input, tenure_error *error)
     own->first_tag = own->tail_tag = own->tag_end = TN_ITEM_COUNT(job->tags, tn_tag);
     own->tail_span = own->span_end = TN_ITEM_COUNT(job->spans, tn_span);
     TN_TRY(tn_buffer_append(&job->sources, text, own->size, error));
+    if (job->direction.is_same_language) {
+        /* It has no segments, so all of it is copied. */
+        TN_TRY(tn_check_utf8(tn_job_text(job, input), error));
+        return take_spans(task, input, error);
+    }
     if (request->input != TENURE_INPUT_TEXT) return add_whole(task, input, error);
 
     /* As a whole, so that a bad byte's place is counted from the start of the caller's text. */
@@ -136,6 +142,15 @@ static tenure_status order_by_length(tenure_job *job, tenure_error *error) {
     return TENURE_OK;
 }
 
+static unsigned pair_options(const tenure_request *request) {
+    bool has_prefix = false;
+    for (size_t i = 0; request->prefixes && i < request->count; i++)
+        has_prefix |= request->prefixes[i] && *request->prefixes[i];
+    return (request->input == TENURE_INPUT_PIECES ? 0U : TN_NEED_TARGET) |
+           (request->flags & TENURE_REQUEST_FORCE_PAIR ? TN_FORCE_PAIR : 0U) |
+           (has_prefix || request->targets ? TN_NEVER_COPY : 0U);
+}
+
 static tenure_status read_request(tenure_job *job, const tenure_request *given,
                                   tenure_error *error) {
     reading task = {.job = job};
@@ -144,22 +159,18 @@ static tenure_status read_request(tenure_job *job, const tenure_request *given,
     if (request->count > 0) TN_REQUIRE(request->texts, error);
     if ((uint32_t)request->input > TENURE_INPUT_PIECES)
         return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown kind of input: %d", request->input);
-    if (request->flags & ~(uint32_t)(TENURE_REQUEST_ALIGN | TENURE_REQUEST_MOVE_ELEMENTS))
+    if (request->flags & ~(uint32_t)(TENURE_REQUEST_ALIGN | TENURE_REQUEST_MOVE_ELEMENTS |
+                                     TENURE_REQUEST_FORCE_PAIR))
         return tn_fail(error, TENURE_ERROR_ARGUMENT, "unknown request flags: %#x", request->flags);
     job->flags = request->flags;
     job->as_pieces = request->input == TENURE_INPUT_PIECES;
-    job->is_one_language = request->from && request->to && strcmp(request->from, request->to) == 0;
+    job->is_one_language = tn_is_one_language(request->from, request->to);
     job->on_token = request->on_token;
     job->on_token_user = request->on_token_user;
     bool is_prose = request->input == TENURE_INPUT_TEXT && !request->targets;
     TN_TRY(tn_job_read_settings(job, request->search, is_prose, error));
-    TN_TRY(tn_tokenizer_direction(job->model->tokenizer, request->from, request->to,
-                                  !job->as_pieces, &job->direction, error));
-    if (job->direction.listed_pairs && !atomic_exchange(&job->model->has_warned_of_pair, true))
-        tn_runtime_log(job->model->runtime, TENURE_LOG_WARNING,
-                       "this model may not know %.40s to %.40s, and answer in another language: "
-                       "its configuration lists only %s",
-                       request->from, request->to, job->direction.listed_pairs);
+    TN_TRY(tn_tokenizer_pair(job->model->tokenizer, request->from, request->to,
+                             pair_options(request), &job->direction, error));
 
     TN_TRY(prepare_for_prose(&task, error));
     TN_NEW(job->inputs, job->scope, "inputs", request->count, error);

@@ -137,7 +137,8 @@ static tenure_status assemble_input(tenure_job *job, size_t input, tenure_error 
     }
     own->translations = translations;
     own->translation_count = ranks;
-    return TENURE_OK;
+    return own->segment_count > 0 ? TENURE_OK
+                                  : tn_job_stream_copy(job, input, translations->text, error);
 }
 
 tenure_status tn_job_assemble(tenure_job *job, tenure_error *error) {

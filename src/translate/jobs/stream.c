@@ -8,9 +8,9 @@ bool tn_job_streams_live(const tenure_job *job, const tn_segment *segment) {
            segment->tag == segment->tag_end;
 }
 
-static tenure_status report(tenure_job *job, const tn_segment *segment, const char *text,
-                            uint32_t id, float score, tenure_error *error) {
-    tenure_token token = {segment->input, text, id, score};
+static tenure_status report(tenure_job *job, size_t input, const char *text, uint32_t id,
+                            float score, tenure_error *error) {
+    tenure_token token = {input, text, id, score};
     tn_callback_frame frame;
     tn_callback_enter(job->model->runtime, &frame);
     int cancel = job->on_token(job->on_token_user, &token);
@@ -25,7 +25,7 @@ static tenure_status report_new_text(tenure_job *job, tn_segment *segment, uint3
     size_t start = tn_min(segment->streamed, text->size);
     segment->streamed = tn_max(segment->streamed, text->size);
     TN_TRY(tn_buffer_append(text, "", 1, error));
-    return report(job, segment, (const char *)text->data + start, id, score, error);
+    return report(job, segment->input, (const char *)text->data + start, id, score, error);
 }
 
 static tenure_status begin_text(tenure_job *job, const tn_segment *segment, tenure_error *error) {
@@ -56,7 +56,7 @@ tenure_status tn_job_stream_rest(tenure_job *job, tn_segment *segment, tenure_er
     const float *scores = TN_ITEMS(job->token_scores, float) + output->first;
     size_t last = output->count - 1;
     for (size_t i = segment->forced_count - 1; !tn_job_streams_live(job, segment) && i < last; i++)
-        TN_TRY(report(job, segment, "", tokens[i], scores[i], error));
+        TN_TRY(report(job, segment->input, "", tokens[i], scores[i], error));
 
     TN_TRY(begin_text(job, segment, error));
     tn_final final;
@@ -65,4 +65,9 @@ tenure_status tn_job_stream_rest(tenure_job *job, tn_segment *segment, tenure_er
     if (segment->text_end == job->inputs[segment->input].tail)
         TN_TRY(tn_job_write_tail(job, segment->input, error));
     return report_new_text(job, segment, tokens[last], scores[last], error);
+}
+
+tenure_status tn_job_stream_copy(tenure_job *job, size_t input, const char *text,
+                                 tenure_error *error) {
+    return job->on_token && *text ? report(job, input, text, TN_NO_TOKEN, 0, error) : TENURE_OK;
 }

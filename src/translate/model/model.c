@@ -107,7 +107,7 @@ tenure_status tenure_model_tokenize(const tenure_model *model, const char *from,
     tn_bytes bytes = {(const uint8_t *)text, length};
     tn_direction direction;
     TN_TRY(tn_check_segment(bytes, error));
-    TN_TRY(tn_tokenizer_direction(model->tokenizer, from, to, false, &direction, error));
+    TN_TRY(tn_tokenizer_direction(model->tokenizer, from, to, 0, &direction, error));
 
     tn_buffer encoded = {.name = "token ids"};
     TN_TRY(tn_scope_create_root(&model->runtime->heap, "tokenizing", &encoded.scope, error));

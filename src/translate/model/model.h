@@ -9,7 +9,6 @@ struct tenure_model {
     tenure_runtime *runtime;
     tn_scope *scope;
     atomic_uint references;
-    atomic_bool has_warned_of_pair;
     const tn_recipe *recipe;
     const char *cache_file;
     /* Its weights are in the device's memory. There are none if it was opened without them. */

@@ -55,7 +55,7 @@ static void nllb_takes_codes_and_names(void **state) {
 
 static void the_other_families_have_their_own_tags(void **state) {
     static const char *const m2m100[][2] = {{"__de__", "de,deu_Latn,German,__de__"},
-                                            {"__zh__", "zh,zh-TW,zho_Hans"},
+                                            {"__zh__", "zh,zh-CN,zho_Hans"},
                                             {"__ns__", "nso_Latn,Northern Sotho"}};
     use_vocabulary(*state, SPECIAL "__init__ __de__ __en__ __ns__ __zh__");
     assert_tags(*state, m2m100, TN_COUNT(m2m100));
@@ -165,6 +165,45 @@ static void every_spelling_in_the_table_means_its_own_row(void **state) {
     }
 }
 
+static void a_locale_has_its_standard_tag(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {{"de", "DE,deu,ger,deu_Latn,German,__de__,>>deu<<,<2de>"},
+                                          {"de-AT", "de_at,deu_Latn_AT,de_AT.UTF-8"},
+                                          {"fr", "fr_XX"},
+                                          {"es-419", "es_419"},
+                                          {"pt-BR", "pb,pob,pt_br,Brazilian Portuguese"},
+                                          {"zh-Hant", "zt,zho_Hant,ZH-HANT,Traditional Chinese"},
+                                          {"zh-TW", "zh_tw"},
+                                          {"zh-Hans", "zh-Hans"},
+                                          {"hi", "hin_Deva"},
+                                          {"hi-Latn", "hin_Latn"},
+                                          {"ko", "kor_Hang"},
+                                          {"nb", "nb,nob_Latn"},
+                                          {"bho", "bh,bho_Deva"},
+                                          {"ckb", "ku-Arab,ckb_Arab,Sorani"},
+                                          {"ar", "ar_AR,arb_Arab"},
+                                          {"he", "iw"}};
+    for (size_t i = 0; i < TN_COUNT(rows); i++) {
+        const char *list = rows[i][1];
+        for (tn_bytes text; tn_list_take(&list, ',', &text);) {
+            const tn_locale locale = tn_locale_parse(text);
+            assert_string_equal(tn_locale_describe(&locale).tag, rows[i][0]);
+        }
+    }
+    assert_null(tn_locale_parse(tn_bytes_of("de-\"><b")).language);
+}
+
+static void the_script_gives_the_direction(void **state) {
+    (void)state;
+    const char *lists[] = {"en ku az tr hi ar-Latn pa ms",
+                           "ar he fa ur ps yi dv ckb ug azb pa-Arab"};
+    for (uint32_t is_right_to_left = 0; is_right_to_left < 2; is_right_to_left++)
+        for (tn_bytes text; tn_list_take(&lists[is_right_to_left], ' ', &text);) {
+            const tn_locale locale = tn_locale_parse(text);
+            assert_int_equal(tn_locale_describe(&locale).is_right_to_left, is_right_to_left);
+        }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         shelf_test(nllb_takes_codes_and_names),
@@ -173,6 +212,8 @@ int main(void) {
         shelf_test(a_wrong_language_gets_a_suggestion),
         shelf_test(a_missing_language_is_named),
         shelf_test(a_marian_pair_takes_only_its_own),
+        cmocka_unit_test(a_locale_has_its_standard_tag),
+        cmocka_unit_test(the_script_gives_the_direction),
         cmocka_unit_test(every_spelling_in_the_table_means_its_own_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

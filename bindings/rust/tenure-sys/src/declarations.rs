@@ -158,6 +158,7 @@ pub const TENURE_SPAN_LONE_CLOSE: tenure_span_kind = 4;
 pub const TENURE_SPAN_ELEMENT: tenure_span_kind = 5;
 pub const TENURE_REQUEST_ALIGN: u32 = 1;
 pub const TENURE_REQUEST_MOVE_ELEMENTS: u32 = 2;
+pub const TENURE_REQUEST_FORCE_PAIR: u32 = 4;
 pub const TENURE_FINISH_END: tenure_finish = 0;
 pub const TENURE_FINISH_LENGTH: tenure_finish = 1;
 pub const TENURE_FINISH_LOOP: tenure_finish = 2;
@@ -188,6 +189,20 @@ pub struct tenure_error {
     pub message: [c_char; 1016],
 }
 zeroed_default!(tenure_error);
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct tenure_locale {
+    pub size: usize,
+    pub tag: [c_char; 24],
+    pub code: [c_char; 8],
+    pub script: [c_char; 8],
+    pub region: [c_char; 8],
+    pub name: [c_char; 64],
+    pub is_right_to_left: u32,
+    pub reserved: u32,
+}
+sized_default!(tenure_locale);
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -690,8 +705,20 @@ pub struct tenure_worker_options {
 }
 sized_default!(tenure_worker_options);
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct tenure_pair {
+    pub size: usize,
+    pub from: [c_char; 24],
+    pub to: [c_char; 24],
+    pub is_same_language: u32,
+    pub reserved: u32,
+}
+sized_default!(tenure_pair);
+
 extern "C" {
     pub fn tenure_version() -> *const c_char;
+    pub fn tenure_locale_parse(text: *const c_char, locale: *mut tenure_locale, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_runtime_create(options: *const tenure_runtime_options, out_runtime: *mut *mut tenure_runtime, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_runtime_destroy(runtime: *mut *mut tenure_runtime) -> tenure_status;
     pub fn tenure_runtime_describe(runtime: *const tenure_runtime, info: *mut tenure_runtime_info, error: *mut tenure_error) -> tenure_status;
@@ -734,6 +761,7 @@ extern "C" {
     pub fn tenure_network_train(network: *mut tenure_network, data_path: *const c_char, options: *const tenure_train_options, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_network_validate(network: *mut tenure_network, data_path: *const c_char, options: *const tenure_validate_options, result: *mut tenure_validation, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_search_defaults(model: *const tenure_model, search: *mut tenure_search, error: *mut tenure_error) -> tenure_status;
+    pub fn tenure_model_pair(model: *const tenure_model, from: *const c_char, to: *const c_char, flags: u32, pair: *mut tenure_pair, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_translate(model: *mut tenure_model, from: *const c_char, to: *const c_char, text: *const c_char, out_job: *mut *mut tenure_job, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_worker_create(model: *mut tenure_model, options: *const tenure_worker_options, out_worker: *mut *mut tenure_worker, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_worker_run(worker: *mut tenure_worker, request: *const tenure_request, out_job: *mut *mut tenure_job, error: *mut tenure_error) -> tenure_status;

@@ -134,6 +134,7 @@ pub struct Request<'a> {
     search: Option<&'a Search>,
     input: Input,
     align: bool,
+    force_pair: bool,
     prefixes: Option<Vec<Option<&'a str>>>,
     targets: Option<Vec<&'a str>>,
     glossary: Vec<(&'a str, &'a str)>,
@@ -155,6 +156,7 @@ impl<'a> Request<'a> {
             search: None,
             input: Input::Text,
             align: false,
+            force_pair: false,
             prefixes: None,
             targets: None,
             glossary: Vec::new(),
@@ -169,6 +171,12 @@ impl<'a> Request<'a> {
     /// The target language.
     pub fn to(self, language: impl Into<Option<&'a str>>) -> Self {
         Self { to: language.into(), ..self }
+    }
+
+    /// Whether to ask the model even for a pair that it does not list, which is otherwise an
+    /// error, or for a language into itself, which otherwise comes back unchanged.
+    pub fn force_pair(self, force_pair: bool) -> Self {
+        Self { force_pair, ..self }
     }
 
     /// In place of the checkpoint's defaults.
@@ -251,7 +259,8 @@ impl<'a> Request<'a> {
             on_token: on_token.map(|_| report_token as _),
             on_token_user: on_token.map_or(ptr::null_mut(), Callback::as_user),
             input: self.input as _,
-            flags: if self.align { sys::TENURE_REQUEST_ALIGN } else { 0 },
+            flags: if self.align { sys::TENURE_REQUEST_ALIGN } else { 0 }
+                | if self.force_pair { sys::TENURE_REQUEST_FORCE_PAIR } else { 0 },
             glossary: glossary.as_ptr(),
             glossary_count: glossary.len(),
             ..Default::default()
