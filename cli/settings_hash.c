@@ -2,8 +2,6 @@
 
 #include "journal.h"
 
-enum { MODEL_FOLDER_DEPTH = 2 };
-
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_bytes(hash, "\xFF", 1);
 }
@@ -24,7 +22,9 @@ uint64_t hash_settings(const engine *opened, const option_value *options,
     tenure_runtime_describe(opened->runtime, &runtime, NULL);
     const char *const texts[] = {tenure_version(), runtime.kernels, request->from,
                                  document_format_names[format]};
-    uint64_t hash = system_stamp(opened->path, MODEL_FOLDER_DEPTH);
+    tenure_model_info model = {.size = sizeof model};
+    tenure_model_describe(opened->model, &model, NULL);
+    uint64_t hash = model.fingerprint;
     for (size_t i = 0; i < COUNT_OF(texts); i++) hash = hash_text(hash, texts[i]);
     for (option_id id = OPTION_NONE; id < OPTION_COUNT; id++) {
         if (!options[id].given || !changes_results(id)) continue;

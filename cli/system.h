@@ -62,8 +62,6 @@ typedef struct {
 /* The part of `path` after its folder. */
 const char *file_name_of(const char *path);
 bool system_stat(const char *path, file_facts *out_facts);
-/* A number that changes when the file does, or any that is within `depth` levels of the folder. */
-uint64_t system_stamp(const char *path, int depth);
 /* True too if it is there already. */
 bool system_make_folder(const char *path);
 bool system_remove(const char *path);

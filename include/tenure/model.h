@@ -59,6 +59,8 @@ typedef struct tenure_model_info {
     uint32_t max_target_tokens;
     uint32_t aligns_words;  /* it says which word each word came from, as Firefox's models do */
     uint32_t has_shortlist; /* a lexical one, which tenure_search can turn off */
+    /* Changes when a file that the model is read from does. It is not a hash of their contents. */
+    uint64_t fingerprint;
 } tenure_model_info;
 
 /* Lent to the visitor, strings included, so it may gain fields. Requests accept either code. */
@@ -75,8 +77,9 @@ typedef void (*tenure_language_visitor)(void *user, const tenure_language *langu
 /* Opens a checkpoint folder (transformers or CTranslate2), an Argos package, a Firefox or Marian
  * model (its folder, its archive or its weights' file) or a prepared file. The first use packs the
  * weights into the cache; later ones map it. If the cache cannot be written, they are packed in
- * memory and the log says why. On a GPU they are uploaded, and the host keeps no copy. The files
- * are untrusted data, and nothing in them is executed. */
+ * memory and the log says why. The cache is checked as it is first read, and a job that finds
+ * damage packs it again from `path`. On a GPU the weights are uploaded, and the host keeps no copy.
+ * The files are untrusted data, and nothing in them is executed. */
 TENURE_API tenure_status tenure_model_open(tenure_runtime *runtime, const char *path,
                                            const tenure_model_options *options,
                                            tenure_model **out_model, tenure_error *error);

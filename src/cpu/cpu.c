@@ -106,6 +106,14 @@ static void visit_profile(tn_device *device, tenure_profile_visitor visit, void 
     }
 }
 
+static bool run_tasks(tn_device *device, size_t count, tn_task task, const void *context) {
+    tn_team *team = ((cpu_device *)device)->team;
+    bool is_open = tn_team_begin_turn(team);
+    if (is_open) tn_team_run(team, count, task, context);
+    tn_team_end_turn(team);
+    return is_open;
+}
+
 static void begin(tn_stream *stream) {
     tn_cpu_stream *self = (tn_cpu_stream *)stream;
     self->failure.status = TENURE_OK;
@@ -266,6 +274,7 @@ static const tn_device_table table = {
     .create_stream = create_stream,
     .close = close_device,
     .profile = visit_profile,
+    .run_tasks = run_tasks,
     .begin = begin,
     .finish = finish,
     .flush = finish,

@@ -2,7 +2,7 @@
 #ifndef TN_DEVICE_DEVICE_H
 #define TN_DEVICE_DEVICE_H
 
-#include "base/scope.h"
+#include "base/team.h"
 #include "device/gradients.h"
 #include "device/operations.h"
 #include "device/order.h"
@@ -35,6 +35,9 @@ typedef struct {
     /* Makes later work fail as closed, and joins the device's threads once they are idle. */
     void (*close)(tn_device *device);
     void (*profile)(tn_device *device, tenure_profile_visitor visit, void *user);
+    /* Lends its threads to the host, outside any stream's work. False, with nothing done, once it
+     * is closed. NULL if it has none. */
+    bool (*run_tasks)(tn_device *device, size_t count, tn_task task, const void *context);
 
     /* Work is enqueued between begin and finish, and the host sees none of its results before
      * finish returns. A failure skips the rest of the work and is what finish returns. */

@@ -83,6 +83,8 @@ int tn_os_open(const char *path, tn_os_file *file, tn_os_file_info *info);
 int tn_os_read_at(tn_os_file file, uint64_t offset, void *data, size_t size, size_t *done);
 int tn_os_map(tn_os_file file, size_t size, void **address);
 void tn_os_unmap(void *address, size_t size);
+/* A hint that part of a mapping, which starts on a page, need not stay resident. */
+void tn_os_evict(const void *address, size_t size);
 void tn_os_close(tn_os_file file);
 
 /* A draft is a new file that becomes `path` only when it is published. Where the system allows it

@@ -93,6 +93,17 @@ def test_nothing_is_recalled_after_a_change_of_settings(tenure, tmp_path, change
     assert JOURNAL not in names_in(tmp_path)
 
 
+@pytest.mark.parametrize("changed", ["vocab.*", "lex.*", None])
+def test_the_files_beside_a_named_marian_model_count_too(tenure, tmp_path, changed):
+    folder = shutil.copytree(NLLB.parent / "tiny-firefox", tmp_path / "model")
+    [weights] = folder.glob("model.*")
+    command = ("translate", "-m", weights, "-o", folder / "out")
+    fail_at_the_end(tenure, command)
+    if changed:
+        next(folder.glob(changed)).touch()
+    assert recalled(tenure.run(*command, given=text_of(LINES))) == (0 if changed else len(LINES))
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -113,6 +113,7 @@ class ModelInfo(Sized):
         ("precision", c_int),
         *fields(c_uint32, "width heads encoder_layers decoder_layers vocabulary"),
         *fields(c_uint32, "max_source_tokens max_target_tokens aligns_words has_shortlist"),
+        ("fingerprint", c_uint64),
     ]
 
 

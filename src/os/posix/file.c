@@ -85,6 +85,10 @@ void tn_os_unmap(void *address, size_t size) {
     munmap(address, size);
 }
 
+void tn_os_evict(const void *address, size_t size) {
+    madvise((void *)address, size, MADV_DONTNEED);
+}
+
 void tn_os_close(tn_os_file file) {
     close((int)file);
 }

@@ -91,6 +91,11 @@ void tn_os_unmap(void *address, size_t size) {
     UnmapViewOfFile(address);
 }
 
+/* Unlocking pages that are not locked takes them out of the working set. */
+void tn_os_evict(const void *address, size_t size) {
+    VirtualUnlock((void *)address, size);
+}
+
 void tn_os_close(tn_os_file file) {
     CloseHandle(handle_of(file));
 }

@@ -6,10 +6,11 @@
 #define TN_TRANSLATE_MODEL_CACHE_H
 
 #include "os/os.h"
+#include "translate/model/checksums.h"
 #include "translate/model/weights.h"
 
 typedef struct {
-    const tn_device *device;
+    tn_device *device;
     const tn_recipe *recipe;
     char folder[TN_PATH_MAX];
     /* The name depends on the model's place, the recipe and the kind of device, so a stale file is
@@ -23,15 +24,18 @@ typedef struct {
     tn_bytes tokenizer;
     tn_bytes shortlist;
     tn_bytes weights;
+    tn_blocks *blocks; /* if those three are mapped */
 } tn_packed_model;
 
 /* Completes `cache`, whose device, recipe and folder are set. */
-tenure_status tn_cache_locate(tn_cache *cache, const char *model_path, tenure_error *error);
+tenure_status tn_cache_locate(tn_cache *cache, const char *model_path, uint64_t fingerprint,
+                              tenure_error *error);
 
 /* A file that is missing, stale or damaged is TENURE_ERROR_NOT_FOUND, and leaves nothing in
- * `scope`. */
-tenure_status tn_cache_map(tn_scope *scope, const tn_cache *cache, tn_packed_model *out_model,
-                           tenure_error *error);
+ * `scope`. Unless `checks_all`, the caller must check the shortlist and the weights before reading
+ * them. */
+tenure_status tn_cache_map(tn_scope *scope, const tn_cache *cache, bool checks_all,
+                           tn_packed_model *out_model, tenure_error *error);
 
 /* The file appears whole or not at all. What is left in `scope` is only working memory. */
 tenure_status tn_cache_write(tn_scope *scope, const tn_cache *cache, const tn_blueprint *blueprint,

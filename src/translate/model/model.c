@@ -2,6 +2,7 @@
 #include "translate/model/model.h"
 
 #include "runtime/arguments.h"
+#include "translate/model/guard.h"
 
 void tn_model_retain(tenure_model *model) {
     atomic_fetch_add(&model->references, 1);
@@ -55,6 +56,7 @@ tenure_status tenure_model_describe(const tenure_model *model, tenure_model_info
         .max_target_tokens = spec->decoder.max_positions,
         .aligns_words = spec->decoder.aligns,
         .has_shortlist = spec->has_shortlist,
+        .fingerprint = model->fingerprint,
     };
     return tn_export_struct(info, &ours, sizeof ours, "tenure_model_info", error);
 }
@@ -66,6 +68,8 @@ tenure_status tenure_model_memory(const tenure_model *model, tenure_memory_visit
     tn_callback_frame frame;
     tn_callback_enter(model->runtime, &frame);
     tn_scope_visit(model->scope, visit, user);
+    const tenure_model *stand_in = model->guard ? atomic_load(&model->guard->stand_in) : NULL;
+    if (stand_in) tn_scope_visit(stand_in->scope, visit, user);
     tn_callback_leave(model->runtime, &frame);
     return TENURE_OK;
 }

@@ -5,12 +5,16 @@
 #include "runtime/runtime.h"
 #include "translate/model/cache.h"
 
+typedef struct tn_guard tn_guard;
+
 struct tenure_model {
     tenure_runtime *runtime;
     tn_scope *scope;
     atomic_uint references;
     const tn_recipe *recipe;
+    uint64_t fingerprint; /* of its files, when it was opened */
     const char *cache_file;
+    tn_guard *guard; /* NULL unless some of `packed` has yet to be checked */
     /* Its weights are in the device's memory. There are none if it was opened without them. */
     tn_packed_model packed;
     const tn_tokenizer *tokenizer;
@@ -19,6 +23,12 @@ struct tenure_model {
 
 void tn_model_retain(tenure_model *model);
 void tn_model_release(tenure_model *model);
+
+/* Opens the same model with all of its cache checked, and so packed again if it is damaged. Fails
+ * if the model's files have changed. */
+tenure_status tn_model_open_again(const tenure_model *model, const char *path,
+                                  const char *cache_folder, tenure_model **out_model,
+                                  tenure_error *error);
 
 /* Fails if the runtime is closed or the model has no weights. */
 tenure_status tn_model_check_runnable(const tenure_model *model, tenure_error *error);

@@ -1,6 +1,6 @@
 /* Opening and converting models. */
 #include "runtime/arguments.h"
-#include "translate/model/model.h"
+#include "translate/model/guard.h"
 #include "translate/model/upload.h"
 
 #include <stdio.h>
@@ -23,6 +23,7 @@ typedef struct {
     tenure_runtime *runtime;
     const char *path;
     tenure_model_options options;
+    const tenure_model *damaged; /* NULL, or the model that this one is to stand in for */
 } opening;
 
 static tenure_status report_progress(void *context, uint64_t done, uint64_t total,
@@ -128,7 +129,7 @@ static tenure_status upload_cache(tenure_model *model, const tn_cache *cache, te
     tn_packed_model mapped;
     tn_sink sink;
     TN_TRY(tn_scope_create(model->scope, "uploading", &scratch, error));
-    tenure_status status = tn_cache_map(scratch, cache, &mapped, error);
+    tenure_status status = tn_cache_map(scratch, cache, true, &mapped, error);
     if (status == TENURE_OK)
         status = keep_description(model, &mapped.spec, mapped.tokenizer, mapped.shortlist, error);
     if (status == TENURE_OK)
@@ -140,9 +141,14 @@ static tenure_status upload_cache(tenure_model *model, const tn_cache *cache, te
     return status;
 }
 
-static tenure_status read_cache(tenure_model *model, const tn_cache *cache, tenure_error *error) {
-    TN_TRY(tn_is_gpu(cache->device) ? upload_cache(model, cache, error)
-                                    : tn_cache_map(model->scope, cache, &model->packed, error));
+static tenure_status read_cache(tenure_model *model, const opening *task, const tn_cache *cache,
+                                tenure_error *error) {
+    if (tn_is_gpu(cache->device)) {
+        TN_TRY(upload_cache(model, cache, error));
+    } else {
+        TN_TRY(tn_cache_map(model->scope, cache, task->damaged != NULL, &model->packed, error));
+        if (!task->damaged) TN_TRY(tn_guard_create(model, task->path, cache, error));
+    }
     model->cache_file = tn_copy_text(model->scope, "cache path", tn_bytes_of(cache->path), error);
     return model->cache_file ? TENURE_OK : TENURE_ERROR_MEMORY;
 }
@@ -155,7 +161,7 @@ static tenure_status make_cache(tenure_model *model, opening *task, const tn_cac
     tenure_status status =
         tn_cache_write(scratch, cache, blueprint, (tn_progress){report_progress, task}, error);
     tn_scope_destroy(&scratch);
-    return status == TENURE_OK ? read_cache(model, cache, error) : status;
+    return status == TENURE_OK ? read_cache(model, task, cache, error) : status;
 }
 
 /* Leaves `*out_cache` NULL if none is to be used. */
@@ -176,14 +182,14 @@ static tenure_status find_cache(const tenure_model *model, const opening *task, 
         return TENURE_OK;
     }
     *out_cache = cache;
-    return tn_cache_locate(cache, task->path, error);
+    return tn_cache_locate(cache, task->path, model->fingerprint, error);
 }
 
 static tenure_status load_packed(tenure_model *model, opening *task, tn_scope *scratch,
                                  tenure_error *error) {
     tn_cache *cache = NULL;
     TN_TRY(find_cache(model, task, scratch, &cache, error));
-    tenure_status status = cache ? read_cache(model, cache, error) : TENURE_ERROR_NOT_FOUND;
+    tenure_status status = cache ? read_cache(model, task, cache, error) : TENURE_ERROR_NOT_FOUND;
     if (status != TENURE_ERROR_NOT_FOUND) return status;
 
     tn_blueprint *blueprint;
@@ -206,6 +212,10 @@ static tenure_status load(tn_scope *scope, opening *task, tenure_model **out_mod
     model->scope = scope;
     atomic_init(&model->references, 1);
     TN_TRY(choose_recipe(task, &model->recipe, error));
+    TN_TRY(tn_checkpoint_fingerprint(task->path, &model->fingerprint, error));
+    if (task->damaged && task->damaged->fingerprint != model->fingerprint)
+        return tn_fail(error, TENURE_ERROR_IO, "%s has changed since it was opened: open it again",
+                       task->path);
 
     tn_scope *scratch;
     TN_TRY(tn_scope_create(scope, "loading", &scratch, error));
@@ -220,26 +230,39 @@ static tenure_status load(tn_scope *scope, opening *task, tenure_model **out_mod
     return TENURE_OK;
 }
 
+static tenure_status open_model(opening *task, tenure_model **out_model, tenure_error *error) {
+    tn_scope *scope;
+    TN_TRY(tn_scope_create_root(&task->runtime->heap, "model", &scope, error));
+
+    /* A missing or unwritable cache is recovered from, and must not reach the caller's error. */
+    tenure_error failure;
+    tenure_status status = load(scope, task, out_model, &failure);
+    if (status == TENURE_OK) {
+        tn_runtime_retain(task->runtime);
+    } else {
+        tn_scope_destroy(&scope);
+        if (error) *error = failure;
+    }
+    return status;
+}
+
 tenure_status tenure_model_open(tenure_runtime *runtime, const char *path,
                                 const tenure_model_options *options, tenure_model **out_model,
                                 tenure_error *error) {
     TN_REQUIRE(out_model, error);
     *out_model = NULL;
     opening task;
-    tn_scope *scope;
     TN_TRY(begin_opening(runtime, path, options, &task, error));
-    TN_TRY(tn_scope_create_root(&runtime->heap, "model", &scope, error));
+    return open_model(&task, out_model, error);
+}
 
-    /* A missing or unwritable cache is recovered from, and must not reach the caller's error. */
-    tenure_error failure;
-    tenure_status status = load(scope, &task, out_model, &failure);
-    if (status == TENURE_OK) {
-        tn_runtime_retain(runtime);
-    } else {
-        tn_scope_destroy(&scope);
-        if (error) *error = failure;
-    }
-    return status;
+tenure_status tn_model_open_again(const tenure_model *model, const char *path,
+                                  const char *cache_folder, tenure_model **out_model,
+                                  tenure_error *error) {
+    tenure_model_options options = {.precision = model->recipe->precision,
+                                    .flags = model->recipe == &fast_recipe ? TENURE_MODEL_FAST : 0,
+                                    .cache_folder = cache_folder};
+    return open_model(&(opening){model->runtime, path, options, model}, out_model, error);
 }
 
 tenure_status tenure_model_convert(tenure_runtime *runtime, const char *path,

@@ -1,5 +1,6 @@
 #include "translate/model/transformer.h"
 
+#include "translate/model/guard.h"
 #include "translate/model/staging.h"
 
 /* One stack's pass, with every pointer on the device. */
@@ -196,6 +197,7 @@ static void feed_forward_block(const forward *run, const tn_layer_weights *layer
 
 tenure_status tn_transformer_encode(tn_transformer *transformer, tn_pass *pass,
                                     tenure_error *error) {
+    TN_TRY(tn_guard_pass(&transformer->model, pass, true, error));
     const tenure_model *model = transformer->model;
     size_t rows = tn_padded_count(model->runtime->device,
                                   TN_PASS_COUNT(pass, TN_LIST_TOKENS, tn_placed_token));
@@ -279,6 +281,7 @@ static void choose(const tenure_model *model, const forward *run, size_t k, uint
 
 tenure_status tn_transformer_decode(tn_transformer *transformer, const tn_pass *pass,
                                     tn_predictions *out_predictions, tenure_error *error) {
+    TN_TRY(tn_guard_pass(&transformer->model, pass, false, error));
     const tenure_model *model = transformer->model;
     tn_mirror *results = &transformer->results;
     forward run;

@@ -6,7 +6,7 @@
 #include "translate/model/pass.h"
 
 typedef struct {
-    const tenure_model *model;
+    const tenure_model *model; /* or its stand-in: see guard.h */
     tn_stream *stream;
     tn_device_buffer arena; /* what only the device needs of a pass */
     tn_mirror lists, results;

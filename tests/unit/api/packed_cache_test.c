@@ -136,7 +136,7 @@ static void a_damaged_one_is_made_again(void **state) {
         save_file(work->file, work->bytes, sizes[i]);
         assert_true(open_and_translate(work));
     }
-    /* The magic, key, checksum, tokenizer's size, description and tokenizer. */
+    /* The magic, key, sizes, description and tokenizer. */
     static const size_t places[] = {0, 8, 16, 24, 31, 40, 100, 4200};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         work->bytes[places[i]] ^= 0x40;
@@ -146,6 +146,62 @@ static void a_damaged_one_is_made_again(void **state) {
     }
     assert_false(open_and_translate(work));
     assert_int_equal(work->open.warnings, 0);
+}
+
+static void damage_the_weights(workspace *work) {
+    assert_true(open_and_translate(work));
+    size_t size = load_file(work->file, work->bytes, sizeof work->bytes);
+    work->bytes[size / 2] ^= 1;
+    save_file(work->file, work->bytes, size);
+}
+
+static void damaged_weights_are_packed_again_by_the_job_that_finds_them(void **state) {
+    workspace *work = *state;
+    damage_the_weights(work);
+    assert_true(open_and_translate(work));
+    assert_int_equal(work->open.warnings, 1);
+    assert_non_null(strstr(work->open.warning, ".packed is damaged"));
+    assert_false(open_and_translate(work));
+}
+
+static void damage_on_a_full_disk_is_repaired_in_memory(void **state) {
+    tenure_error error;
+    workspace *work = *state;
+    damage_the_weights(work);
+    assert_ok(open_model(work, exact, &error));
+    limit_file_size(10000);
+    assert_translates(work);
+    limit_file_size(SIZE_MAX);
+    assert_translates(work);
+    assert_int_equal(work->open.warnings, 2);
+    assert_non_null(strstr(work->open.warning, "packing the weights in memory"));
+}
+
+static void damage_is_not_repaired_from_another_model(void **state) {
+    tenure_error error;
+    tenure_job *job;
+    workspace *work = *state;
+    damage_the_weights(work);
+    assert_ok(open_model(work, exact, &error));
+    save_file(in_model(work, "generation_config.json"), "{}", 2);
+    assert_fails(tenure_translate(work->open.model, "en", "de", "the cat.", &job, &error),
+                 TENURE_ERROR_IO, "has changed since it was opened");
+}
+
+static void damage_is_repaired_after_a_change_of_folder(void **state) {
+    tenure_error error;
+    workspace *work = *state;
+    char before[4096];
+    damage_the_weights(work);
+    assert_non_null(getcwd(before, sizeof before));
+    assert_int_equal(chdir(work->model), 0);
+    snprintf(work->model, sizeof work->model, ".");
+    snprintf(work->cache, sizeof work->cache, "../new/cache");
+    assert_ok(open_model(work, exact, &error));
+    assert_int_equal(chdir(before), 0);
+    assert_translates(work);
+    assert_int_equal(work->open.packings, 2);
+    assert_int_equal(count_entries(scratch_path("work/new/cache")), 1);
 }
 
 static void assert_fell_back(const workspace *work, const char *cause) {
@@ -246,6 +302,10 @@ int main(void) {
         cache_test(it_is_made_once_and_then_mapped),
         cache_test(it_is_replaced_when_the_source_changes),
         cache_test(a_damaged_one_is_made_again),
+        cache_test(damaged_weights_are_packed_again_by_the_job_that_finds_them),
+        cache_test(damage_on_a_full_disk_is_repaired_in_memory),
+        cache_test(damage_is_not_repaired_from_another_model),
+        cache_test(damage_is_repaired_after_a_change_of_folder),
         cache_test(an_unwritable_folder_falls_back_to_memory),
         cache_test(a_full_disk_falls_back_to_memory),
         cache_test(the_environment_chooses_the_default_folder),

@@ -292,6 +292,7 @@ pub struct tenure_model_info {
     pub max_target_tokens: u32,
     pub aligns_words: u32,
     pub has_shortlist: u32,
+    pub fingerprint: u64,
 }
 sized_default!(tenure_model_info);
 
