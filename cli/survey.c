@@ -53,13 +53,12 @@ bool survey_run(survey *self, const survey_method *method, tenure_error *error) 
         .pictures = must_have(calloc(room, sizeof *waiting.pictures)),
         .pixels = must_have(calloc(room, sizeof *waiting.pixels)),
     };
-    size_t unread = 0;
     double seconds = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < total; i++) {
         if (total > 1) progress_show("Picture %zu of %zu", i + 1, total);
         if (!add_picture(&waiting, self->opened.runtime, paths[i], error)) {
-            unread++;
+            self->unread++;
             ok = total > 1;
             if (ok) say("%s", error->message);
         }
@@ -71,10 +70,9 @@ bool survey_run(survey *self, const survey_method *method, tenure_error *error) 
     free(waiting.paths);
     free(waiting.pictures);
     free(waiting.pixels);
-    if (ok && unread && self->out.draft)
-        return fail(error, "%zu of %zu pictures could not be read, so %s was not written", unread,
-                    total, self->out.name);
-    if (ok && unread) return fail(error, "%zu of %zu pictures could not be read", unread, total);
+    if (ok && self->unread == total)
+        return fail(error, "none of the %zu pictures could be read", total);
+    total -= self->unread;
     if (ok && self->given->options[OPTION_VERBOSE].given)
         say("%zu picture%s, %.2f ms each once decoded", total, total == 1 ? "" : "s",
             1e3 * seconds / total);
@@ -83,7 +81,11 @@ bool survey_run(survey *self, const survey_method *method, tenure_error *error) 
 
 bool survey_close(survey *self, bool ok, tenure_error *error) {
     json_decref(self->names);
-    return network_close(&self->opened, self->given, output_close(&self->out, ok, error), error);
+    ok = output_close(&self->out, ok, error);
+    if (ok && self->unread)
+        ok = fail(error, "%zu of %zu pictures could not be read", self->unread,
+                  self->given->operand_count - FIRST_PICTURE);
+    return network_close(&self->opened, self->given, ok, error);
 }
 
 json_t *survey_describe_picture(const surveyed_picture *picture) {

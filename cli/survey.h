@@ -12,6 +12,7 @@ typedef struct {
     network opened;
     json_t *names;
     output out;
+    size_t unread; /* pictures */
 } survey;
 
 typedef struct {
@@ -32,9 +33,10 @@ typedef struct {
 
 /* The operands are CFG WEIGHTS PICTURE... It needs survey_close even after a failure. */
 bool survey_open(survey *self, const arguments *given, tenure_error *error);
-/* A picture that cannot be read is reported and passed over, and the run fails at its end. */
+/* A picture that cannot be read is reported and passed over, unless it is the only one. */
 bool survey_run(survey *self, const survey_method *method, tenure_error *error);
-/* Returns whether all is still well. */
+/* Returns whether all is still well. It is not if a picture was passed over, though the others'
+ * results are kept. */
 bool survey_close(survey *self, bool ok, tenure_error *error);
 
 /* The JSON objects that the two commands add their own fields to. */

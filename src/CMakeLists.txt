@@ -54,7 +54,7 @@ tenure_layer(formats tn_device tn::zlib)
 tenure_layer(translate tn_runtime tn_text tn_formats)
 if(TENURE_DARKNET)
   tenure_require(stb)
-  tenure_layer(darknet tn_stage)
+  tenure_layer(darknet tn_stage tn_formats)
   include(darknet/vision/stb_image.cmake)
 endif()
 

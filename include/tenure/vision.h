@@ -28,8 +28,8 @@ typedef struct tenure_pixels {
 /* A decoded file. Immutable, so any number of threads may use it. */
 typedef struct tenure_picture tenure_picture;
 
-/* Reads a JPEG, PNG or BMP file of at most 2^28 pixels, as RGB or grey. A JPEG is turned upright,
- * as its Exif data says. */
+/* Reads a JPEG, PNG or BMP file of at most 2^28 pixels, as RGB or grey. It is turned upright, as
+ * its Exif or XMP data says. */
 TENURE_API tenure_status tenure_picture_open(tenure_runtime *runtime, const char *path,
                                              tenure_picture **out_picture, tenure_error *error);
 

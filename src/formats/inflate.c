@@ -49,6 +49,19 @@ tenure_status tn_inflate(tn_scope *scope, tn_bytes stored, uint8_t *data, size_t
     return outcome(result == Z_STREAM_END && stream.avail_out > 0 ? Z_DATA_ERROR : result, error);
 }
 
+tenure_status tn_inflate_start(tn_scope *scope, tn_bytes stored, size_t room, tn_bytes *out_bytes,
+                               tenure_error *error) {
+    uint8_t *data = tn_allocate_raw(scope, "inflated start", room, error);
+    if (!data) return TENURE_ERROR_MEMORY;
+    z_stream stream = stream_of(scope, stored);
+    stream.next_out = data;
+    stream.avail_out = (unsigned)room;
+    int result = inflateInit(&stream);
+    if (result == Z_OK) result = inflate(&stream, Z_FINISH);
+    *out_bytes = (tn_bytes){data, room - stream.avail_out};
+    return result == Z_MEM_ERROR ? outcome(result, error) : TENURE_OK;
+}
+
 /* The last four bytes give the size, unless the file is cut short or has several members. */
 static size_t expected_size(tn_bytes file) {
     tn_reader end = {.bytes = file, .position = file.size - tn_min(file.size, 4)};

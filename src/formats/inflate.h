@@ -14,6 +14,11 @@ size_t tn_inflation_limit(uint64_t stored_size);
 tenure_status tn_inflate(tn_scope *scope, tn_bytes stored, uint8_t *data, size_t size,
                          tenure_error *error);
 
+/* As much of the start of a zlib stream as is sound and fits in `room`. Both sizes are below 2 GB.
+ * It fails only for want of memory. */
+tenure_status tn_inflate_start(tn_scope *scope, tn_bytes stored, size_t room, tn_bytes *out_bytes,
+                               tenure_error *error);
+
 /* A whole gzip file, checked against its checksums. `limit` is below 2 GB. */
 tenure_status tn_gunzip(tn_scope *scope, tn_bytes file, size_t limit, tn_bytes *out_bytes,
                         tenure_error *error);

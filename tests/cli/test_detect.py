@@ -117,9 +117,11 @@ def test_an_unreadable_picture_does_not_stop_the_others(detect, picture, tmp_pat
     result = detect(picture, tmp_path / "absent.png", picture, tmp_path, "--json", status=1)
     assert len(results(result)) == 2
     assert "absent.png: cannot open" in result.messages and "2 of 4 pictures" in result.messages
-    result = detect(picture, tmp_path / "absent.png", "-o", tmp_path / "out.txt", status=1)
-    assert "out.txt was not written" in result.messages
-    assert not (tmp_path / "out.txt").exists()
+    out, absent = tmp_path / "out.txt", tmp_path / "absent.png"
+    result = detect(absent, picture, absent, "-o", out, "--batch", 2, status=1)
+    assert "2 of 3 pictures" in result.messages and out.read_text() == detect(picture).output
+    assert "none of the 2" in detect(absent, absent, "-o", out, status=1).messages
+    assert out.read_text() == detect(picture).output
 
 
 @pytest.mark.parametrize(

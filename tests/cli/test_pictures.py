@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 from probes import fixed_detector, network_input, noise, save
 
 WIDTH, HEIGHT = 21, 14
@@ -24,12 +24,13 @@ def encoded(picture, kind, **options):
     return file.getvalue()
 
 
-def png(width, height, depth, colour_type, rows):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
+
+def png(width, height, depth, colour_type, rows, *more):
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
-    chunks = header, b"IDAT" + zlib.compress(rows), b"IEND"
+    chunks = header, *more, b"IDAT" + zlib.compress(rows), b"IEND"
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 
 
@@ -93,13 +94,16 @@ def test_lossless_files(tenure, tmp_path, kind):
     np.testing.assert_allclose(seen, expected, atol=ROUNDING, rtol=0)
 
 
-@pytest.mark.parametrize(("colour_type", "channels"), [(0, 1), (2, 3), (6, 4)])
-def test_sixteen_bits_become_their_high_byte(tenure, tmp_path, colour_type, channels):
+@pytest.mark.parametrize(
+    ("colour_type", "channels", "more"),
+    [(0, 1, ()), (0, 1, [b"tRNS\0\7"]), (4, 2, ()), (2, 3, ()), (6, 4, ())],
+)
+def test_sixteen_bits_become_their_high_byte(tenure, tmp_path, colour_type, channels, more):
     data = noise(WIDTH, HEIGHT, 2 * channels)
     rows = b"".join(b"\0" + row.tobytes() for row in data)
-    (tmp_path / "deep.png").write_bytes(png(WIDTH, HEIGHT, 16, colour_type, rows))
+    (tmp_path / "deep.png").write_bytes(png(WIDTH, HEIGHT, 16, colour_type, rows, *more))
     seen = network_input(tenure, tmp_path / "deep.png", WIDTH, HEIGHT)
-    assert np.abs(seen - data[..., :6:2]).max() < ROUNDING
+    assert np.abs(seen - data[..., : 2 if channels < 3 else 6 : 2]).max() < ROUNDING
 
 
 def test_a_bmp_whose_top_row_comes_first(tenure, tmp_path):
@@ -129,15 +133,59 @@ def test_jpeg_files(tenure, tmp_path, mode, options):
     assert np.abs(seen - np.array(Image.open(path).convert("RGB"))).max() < 3.5
 
 
-@pytest.mark.parametrize("orientation", range(10))
-def test_a_jpeg_is_turned_upright(tenure, tmp_path, orientation):
+def exif_with(orientation):
     exif = Image.Exif()
     exif.endian = "<>"[orientation % 2]
     exif[0x10F], exif[0x112] = "a camera", orientation
-    smooth().save(tmp_path / "a.jpg", exif=exif)
-    upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))
-    seen = network_input(tenure, tmp_path / "a.jpg", *upright.size)
-    assert np.abs(seen - np.array(upright)).max() < 3.5
+    return exif.tobytes()
+
+
+def check_upright(tenure, path):
+    """Returns the upright size."""
+    upright = ImageOps.exif_transpose(Image.open(path))
+    seen = network_input(tenure, path, *upright.size)
+    assert np.abs(seen - np.array(upright)).max() < (3.5 if path.suffix == ".jpg" else ROUNDING)
+    return upright.size
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+@pytest.mark.parametrize("orientation", range(10))
+def test_a_picture_is_turned_upright(tenure, tmp_path, name, orientation):
+    smooth().save(tmp_path / name, exif=exif_with(orientation))
+    assert (check_upright(tenure, tmp_path / name) == (HEIGHT, WIDTH)) == (5 <= orientation <= 8)
+
+
+def png_with_text(keyword, text, international=False, compressed=False, **options):
+    notes = PngImagePlugin.PngInfo()
+    (notes.add_itxt if international else notes.add_text)(keyword, text, zip=compressed)
+    return encoded(smooth(), "PNG", pnginfo=notes, **options)
+
+
+def png_ending_with(body):
+    data = encoded(smooth(), "PNG")
+    return data[:-12] + chunk(body) + data[-12:]
+
+
+PROFILE = "Raw profile type exif", "\nexif\n  54\n" + exif_with(6).hex("\n", -36) + "\n"
+XMP = "XML:com.adobe.xmp"
+AS_A_LONG = b"Exif\0\0MM" + struct.pack(">HIHHHIII", 42, 8, 1, 0x112, 4, 1, 8, 0)
+TURNED = {
+    "after the pixels.png": png_ending_with(b"eXIf" + exif_with(6)[6:]),
+    "with a prefix.png": png_ending_with(b"eXIf" + exif_with(7)),
+    "profile.png": png_with_text(*PROFILE),
+    "compressed profile.png": png_with_text(*PROFILE, compressed=True),
+    "xmp.png": png_with_text(XMP, '<a tiff:Orientation="8"/>', True),
+    "compressed xmp.png": png_with_text(XMP, "<tiff:Orientation>5</tiff:Orientation>", True, True),
+    "exif over xmp.png": png_with_text(XMP, '<a tiff:Orientation="3"/>', True, exif=exif_with(6)),
+    "xmp.jpg": encoded(smooth(), "JPEG", xmp=b'<a tiff:Orientation="6"/>'),
+    "long.jpg": encoded(smooth(), "JPEG", exif=AS_A_LONG),
+}
+
+
+@pytest.mark.parametrize("name", TURNED)
+def test_an_orientation_is_found_wherever_it_is_kept(tenure, tmp_path, name):
+    (tmp_path / name).write_bytes(TURNED[name])
+    assert check_upright(tenure, tmp_path / name) == (HEIGHT, WIDTH)
 
 
 def test_a_grey_network_gets_luminance(tenure, tmp_path):
@@ -150,6 +198,12 @@ def jpeg_with(marker, offset, replacement):
     data = bytearray(encoded(smooth(), "JPEG"))
     at = data.index(marker) + offset
     data[at : at + len(replacement)] = replacement
+    return bytes(data)
+
+
+def png_with_a_changed_pixel():
+    data = bytearray(encoded(smooth(), "PNG", compress_level=0))
+    data[100] ^= 0x80
     return bytes(data)
 
 
@@ -177,6 +231,7 @@ def jpeg_with_a_long_table():
         (png(16000, 16000, 8, 2, b""), "cannot hold a PNG of 16000 by 16000"),
         (png(4, 4, 8, 0, bytes(1 << 23)), "a damaged PNG"),
         (png(4, 4, 8, 0, bytes(7)), "a damaged PNG"),
+        (png_with_a_changed_pixel(), "the chunk at byte 33 does not match its checksum"),
         (jpeg_with(b"\xff\xc0", 5, b"\xff" * 4), "past the limit of 2^28 pixels"),
         (jpeg_with(b"\xff\xc0", 5, b"\x30" * 4), "cannot hold a JPEG"),
         (jpeg_with(b"\xff\xc0", 1, b"\xc9"), "arithmetic-coded"),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tenure
 from package_support import ROOT
-from PIL import Image
+from PIL import Image, ImageOps
 from probes import crowded_detector, fixed_detector, net, noise, save, write_network
 
 DATA = ROOT / "tests/data/darknet"
@@ -106,6 +106,47 @@ def test_every_form_of_a_picture_is_seen_alike(mirror, tmp_path):
     assert (seen(mirror, pixels[..., 0].copy()) == pixels[..., :1]).all()
 
 
+@pytest.mark.parametrize("kind", ["png", "tiff", "webp"])
+@pytest.mark.parametrize(
+    ("orientation", "store"),
+    [(2, np.fliplr), (3, np.flip), (6, np.rot90), (8, lambda pixels: np.rot90(pixels, -1))],
+)
+def test_an_image_is_turned_upright_once(mirror, tmp_path, kind, orientation, store):
+    pixels, exif = noise(4, 2, 1), Image.Exif()
+    exif[0x112] = orientation
+    path = save(tmp_path / f"a.{kind}", store(pixels).repeat(3, 2), exif=exif, lossless=True)
+    image = Image.open(path)
+    for picture in (image, image, image.convert("RGBA"), ImageOps.exif_transpose(image)):
+        assert (seen(mirror, picture) == pixels).all()
+
+
+def test_sixteen_bits_of_grey_become_their_high_byte(mirror, tmp_path):
+    values = np.random.default_rng(0).integers(0, 1 << 16, (2, 4), np.uint16)
+    paths = [save(tmp_path / f"a.{kind}", values) for kind in ("png", "tiff", "pgm")]
+    images = [Image.fromarray(values.astype(kind)) for kind in ("<u2", ">u2", "i4")]
+    for picture in (paths[0], *map(Image.open, paths), *images, values, values.astype(">u2")):
+        assert (seen(mirror, picture) == values[..., None] >> 8).all()
+    dark = values >> 8
+    assert not seen(mirror, Image.open(save(tmp_path / "dark.pgm", dark))).any()
+    for mode in "IF":
+        widened = Image.fromarray(dark.astype("u1")).convert(mode)
+        assert (seen(mirror, widened) == dark[..., None]).all()
+
+
+@pytest.mark.parametrize("batch", [1, 2, 9])
+def test_unreadable_pictures_do_not_lose_the_others(tmp_path, batch):
+    cut = save(tmp_path / "cut.png", noise(40, 20))
+    cut.write_bytes(cut.read_bytes()[:999])
+    pictures = [noise(40, 20), "absent.png", noise(80, 20), None, cut, noise(120, 20)]
+    with tenure.Network(*fixed_detector(tmp_path), batch=batch) as network:
+        with Image.open(cut) as image, pytest.raises(FileNotFoundError, match="absent") as raised:
+            network.detect_many([*pictures, image, noise(0, 2)])
+    results = raised.value.results
+    assert [results[i][0].box.width for i in (0, 2, 5)] == pytest.approx([10, 20, 30])
+    assert [each.index for each in results if isinstance(each, tenure.Error)] == [1, 3, 4, 6, 7]
+    assert results[1] is raised.value and "cut.png" in str(results[6])
+
+
 @pytest.mark.parametrize(
     ("picture", "kind", "message"),
     [
@@ -114,6 +155,8 @@ def test_every_form_of_a_picture_is_seen_alike(mirror, tmp_path):
         (noise(4, 2).astype(np.float32), tenure.ArgumentError, "must be uint8"),
         (noise(5, 2).transpose(2, 0, 1), tenure.ArgumentError, "3 or 4 channels"),
         (noise(0, 2), tenure.ArgumentError, "."),
+        (Image.new("F", (4, 2), 0.5), tenure.ArgumentError, "neither 8 nor 16 bits"),
+        (Image.new("I", (4, 2), 1 << 16), tenure.ArgumentError, "neither 8 nor 16 bits"),
         ("absent.png", FileNotFoundError, "absent.png"),
         (None, TypeError, "neither __dlpack__ nor a buffer"),
     ],

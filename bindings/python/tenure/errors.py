@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 
 class Error(Exception):
     """The base of all that Tenure raises for a status."""
 
     index: int | None = None
-    """Which of a request's texts is at fault, counted from 0, if one is."""
+    """Which of a request's texts or pictures is at fault, counted from 0, if one is."""
+
+    results: list[Any] | None = None
+    """From `detect_many` and `classify_many`, if pictures could not be read: each picture's result,
+    or its own error. This one is the first of those."""
 
 
 class ArgumentError(Error, ValueError):

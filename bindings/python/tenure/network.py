@@ -6,23 +6,26 @@ import contextlib
 import ctypes
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import POINTER, byref, c_size_t, c_void_p
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _abi, _dlpack, _peers
 from ._dlpack import View
 from ._handle import Closing, Handle, Runtime
 from ._library import PathLike, c_path, call, choice, whole, word_for
 from ._pictures import pixels_of
-from .errors import ArgumentError, BusyError
+from .errors import ArgumentError, BusyError, Error
 from .stage import Ordering, Stage
 from .tensor import Tensor
 
 Resize = Literal["stretch", "letterbox", "crop"]
 Order = Literal["rgb", "bgr"]
 Nms = Literal["none", "iou", "greedy", "diou"]
+
+
+_Found = TypeVar("_Found")
 
 
 class Box(NamedTuple):
@@ -214,30 +217,46 @@ class Network(Closing):
         return _peers.like(samples, output)
 
     def _find(
-        self, function: str, pictures: Sequence[Any], order: Order, options: ctypes.Structure
-    ) -> list[list[Detection]]:
-        results: list[list[Detection]] = []
+        self,
+        function: str,
+        pictures: Sequence[Any],
+        order: Order,
+        options: ctypes.Structure,
+        copy: Callable[[_abi.Finding], _Found],
+    ) -> list[list[_Found]]:
+        results: list[Any] = []
+        taken: list[tuple[_abi.Pixels, object, list[_Found]]] = []
         with self._use() as network:
             runtime, batch = self._handle.kept[0], _describe(network).batch
-            for first in range(0, len(pictures), batch):
-                taken = [
-                    pixels_of(runtime, each, order) for each in pictures[first : first + batch]
-                ]
-                array = (_abi.Pixels * len(taken))(*(pixels for pixels, _ in taken))
-                found, count = POINTER(_abi.Finding)(), c_size_t()
-                call(
-                    function, network, array, len(array), byref(options), byref(found), byref(count)
-                )
-                results += ([] for _ in taken)
-                for finding in found[: count.value]:
-                    results[first + finding.picture].append(self._copy(finding))
+            for index, picture in enumerate(pictures):
+                results.append([])
+                try:
+                    taken.append((*pixels_of(runtime, picture, order), results[index]))
+                except Error as error:
+                    error.index, results[index] = index, error
+                if len(taken) == batch or (taken and index + 1 == len(pictures)):
+                    array = (_abi.Pixels * len(taken))(*(pixels for pixels, _, _ in taken))
+                    found, count = POINTER(_abi.Finding)(), c_size_t()
+                    outputs = byref(found), byref(count)
+                    call(function, network, array, len(array), byref(options), *outputs)
+                    for finding in found[: count.value]:
+                        taken[finding.picture][2].append(copy(finding))
+                    taken.clear()
+        for result in results:
+            if isinstance(result, Error):
+                result.results = results
+                raise result
         return results
 
-    def _copy(self, finding: _abi.Finding) -> Detection:
+    def _label(self, finding: _abi.Finding) -> Label:
         number, names = finding.class_id, self.names or ()
         name = names[number] if number < len(names) else str(number)
+        return Label(number, name, finding.confidence)
+
+    def _detection(self, finding: _abi.Finding) -> Detection:
+        label = self._label(finding)
         box = Box(finding.left, finding.top, finding.width, finding.height)
-        return Detection(number, name, finding.confidence, box)
+        return Detection(label.class_id, label.name, label.confidence, box)
 
     def detect(
         self,
@@ -265,13 +284,14 @@ class Network(Closing):
         nms: Nms | None = None,
         order: Order = "rgb",
     ) -> list[list[Detection]]:
+        """If a picture cannot be read, the others' are in its error's `results`."""
         options = _abi.DetectOptions(
             threshold=_fraction("threshold", threshold),
             overlap=_fraction("overlap", overlap),
             resize=choice("resize", resize),
             nms=choice("nms", nms),
         )
-        return self._find("network_detect", _many(pictures), order, options)
+        return self._find("network_detect", _many(pictures), order, options, self._detection)
 
     def classify(
         self,
@@ -293,10 +313,7 @@ class Network(Closing):
         order: Order = "rgb",
     ) -> list[list[Label]]:
         options = _abi.ClassifyOptions(top=whole("top", top), resize=choice("resize", resize))
-        return [
-            [Label(each.class_id, each.name, each.confidence) for each in found]
-            for found in self._find("network_classify", _many(pictures), order, options)
-        ]
+        return self._find("network_classify", _many(pictures), order, options, self._label)
 
 
 def _many(pictures: Sequence[Any]) -> list[Any]:

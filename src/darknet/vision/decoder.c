@@ -1,6 +1,7 @@
 #include "darknet/vision/decoder.h"
 
 #include "base/size.h"
+#include "darknet/vision/png.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -126,22 +127,14 @@ static tenure_status check_size(const tn_decoder *decoder, uint64_t width, uint6
     return TENURE_OK;
 }
 
-static uint64_t read_big_endian(tn_reader *reader) {
-    uint64_t value = 0;
-    for (int i = 0; i < 4; i++) value = value << 8 | tn_read_uint(reader, 1);
-    return value;
-}
-
 /* stb_image refuses a vast or truncated PNG without saying which it is. */
 static tenure_status check_chunks(const tn_decoder *decoder) {
     tn_reader reader = {.bytes = decoder->reader.bytes};
-    for (tn_read_bytes(&reader, 8); !reader.overrun; tn_read_bytes(&reader, 4)) {
-        uint64_t length = read_big_endian(&reader);
-        tn_bytes type = tn_read_bytes(&reader, 4);
-        tn_reader chunk = {.bytes = tn_read_bytes(&reader, length)};
-        if (tn_bytes_is(type, "IEND")) return TENURE_OK;
-        if (!tn_bytes_is(type, "IHDR") || reader.overrun) continue;
-        uint64_t width = read_big_endian(&chunk), height = read_big_endian(&chunk);
+    for (tn_png_chunk chunk; tn_png_next_chunk(&reader, &chunk);) {
+        if (tn_bytes_is(chunk.type, "IEND")) return TENURE_OK;
+        if (!tn_bytes_is(chunk.type, "IHDR")) continue;
+        tn_reader header = {.bytes = chunk.data};
+        uint64_t width = tn_read_big_endian(&header, 4), height = tn_read_big_endian(&header, 4);
         TN_TRY(check_size(decoder, width, height));
     }
     return tn_fail(decoder->error, TENURE_ERROR_FORMAT, "truncated: the PNG file ends early");

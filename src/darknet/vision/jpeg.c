@@ -6,19 +6,12 @@ enum {
     LAST_RESTART = 0xD7,
     END_OF_IMAGE = 0xD9,
     START_OF_SCAN = 0xDA,
-    EXIF = 0xE1
+    METADATA = 0xE1
 };
 
 /* Each scan costs a pass over the picture, however short it is. Encoders write about ten. */
 enum { MAX_SCANS = 256 };
-enum { MAX_CODES = 256, ORIENTATION_TAG = 0x112 };
-
-static uint32_t read_number(tn_reader *reader, size_t size, bool big_endian) {
-    if (!big_endian) return (uint32_t)tn_read_uint(reader, size);
-    uint32_t value = 0;
-    while (size--) value = value << 8 | (uint32_t)tn_read_uint(reader, 1);
-    return value;
-}
+enum { MAX_CODES = 256 };
 
 /* Passes over coded data and padding. 0 at the end of the file. */
 static unsigned next_marker(tn_reader *reader) {
@@ -46,32 +39,20 @@ static bool tables_fit(tn_bytes segment) {
     return !reader.overrun;
 }
 
-/* 0 if the segment does not say. */
-static unsigned read_orientation(tn_bytes segment) {
-    if (segment.size < 6 || memcmp(segment.data, "Exif\0", 6) != 0) return 0;
-    tn_bytes tiff = {segment.data + 6, segment.size - 6};
-    bool big_endian = tn_bytes_start_with(tiff, "MM");
-    tn_reader header = {.bytes = tiff}, tags = {.bytes = tiff};
-    tn_read_bytes(&header, 4);
-    tn_read_bytes(&tags, read_number(&header, 4, big_endian));
-    for (uint32_t count = read_number(&tags, 2, big_endian); count && !tags.overrun; count--) {
-        uint32_t tag = read_number(&tags, 2, big_endian);
-        tn_read_bytes(&tags, 6);
-        uint32_t value = read_number(&tags, 2, big_endian);
-        tn_read_bytes(&tags, 2);
-        if (tag == ORIENTATION_TAG) return value <= 8 ? value : 0;
-    }
-    return 0;
+static void read_metadata(tn_bytes segment, tn_orientation *orientation) {
+    if (!orientation->exif && tn_bytes_start_with(segment, "Exif"))
+        orientation->exif = tn_exif_orientation(segment);
+    if (!orientation->xmp && tn_bytes_start_with(segment, "http://ns.adobe.com/xap/1.0/"))
+        orientation->xmp = tn_xmp_orientation(segment);
 }
 
-tenure_status tn_jpeg_survey(tn_bytes file, unsigned *out_orientation, tenure_error *error) {
-    *out_orientation = TN_UPRIGHT;
+tenure_status tn_jpeg_survey(tn_bytes file, tn_orientation *orientation, tenure_error *error) {
     if (!tn_bytes_start_with(file, "\xFF\xD8")) return TENURE_OK;
     tn_reader reader = {.bytes = file, .position = 2};
-    unsigned scans = 0, orientation = 0;
+    unsigned scans = 0;
     bool has_tables = false;
     for (unsigned marker; (marker = next_marker(&reader)) != END_OF_IMAGE;) {
-        size_t start = reader.position, length = read_number(&reader, 2, true);
+        size_t start = reader.position, length = tn_read_big_endian(&reader, 2);
         tn_bytes segment = tn_read_bytes(&reader, length < 2 ? 0 : length - 2);
         if (!marker || reader.overrun)
             return tn_fail(error, TENURE_ERROR_FORMAT, "truncated: the JPEG file ends early");
@@ -87,9 +68,8 @@ tenure_status tn_jpeg_survey(tn_bytes file, unsigned *out_orientation, tenure_er
         if (marker == START_OF_SCAN && ++scans > MAX_SCANS)
             return tn_fail(error, TENURE_ERROR_TOO_LONG,
                            "the JPEG file is past the limit of %d scans", MAX_SCANS);
-        if (marker == EXIF && !orientation) orientation = read_orientation(segment);
+        if (marker == METADATA) read_metadata(segment, orientation);
     }
     if (!scans) return tn_fail(error, TENURE_ERROR_FORMAT, "a damaged JPEG file: it has no scan");
-    if (orientation) *out_orientation = orientation;
     return TENURE_OK;
 }

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "darknet/vision/decoder.h"
 #include "darknet/vision/jpeg.h"
+#include "darknet/vision/png.h"
 #include "darknet/vision/vision.h"
 #include "runtime/arguments.h"
 
@@ -40,10 +41,22 @@ static tenure_status turn_upright(tn_scope *scope, const tenure_pixels *stored,
     return TENURE_OK;
 }
 
+static tenure_status survey(tn_scope *scope, tn_bytes file, unsigned *out_orientation,
+                            tenure_error *error) {
+    tn_orientation found = {0};
+    tn_scope *scratch;
+    TN_TRY(tn_jpeg_survey(file, &found, error));
+    TN_TRY(tn_scope_create(scope, "metadata", &scratch, error));
+    tenure_status status = tn_png_survey(scratch, file, &found, error);
+    tn_scope_destroy(&scratch);
+    *out_orientation = tn_orientation_of(found);
+    return status;
+}
+
 tenure_status tn_picture_decode(tn_scope *scope, tn_bytes file, tenure_pixels *out_pixels,
                                 tenure_error *error) {
     unsigned orientation;
-    TN_TRY(tn_jpeg_survey(file, &orientation, error));
+    TN_TRY(survey(scope, file, &orientation, error));
     tn_scope *decoded;
     TN_TRY(tn_scope_create(scope, "picture", &decoded, error));
     tenure_pixels stored;

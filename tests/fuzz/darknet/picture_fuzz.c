@@ -1,4 +1,5 @@
 /* The input is a picture's file. What decodes is also resized. */
+#include "darknet/vision/png.h"
 #include "darknet/vision/vision.h"
 
 #include <stdlib.h>
@@ -17,6 +18,20 @@ static void release(void *user, void *memory, size_t size, size_t alignment) {
     free(memory);
 }
 
+/* A copy whose checksums match, or few changes to a PNG would reach the decoder. */
+static uint8_t *mended(const uint8_t *data, size_t size) {
+    uint8_t *copy = malloc(size ? size : 1);
+    if (!copy) abort();
+    if (size) memcpy(copy, data, size);
+    tn_reader reader = {.bytes = {copy, size}};
+    if (!tn_bytes_start_with(reader.bytes, "\x89PNG")) return copy;
+    for (tn_png_chunk chunk; tn_png_next_chunk(&reader, &chunk);) {
+        uint32_t checksum = tn_png_checksum(&chunk);
+        for (size_t i = 0; i < 4; i++) copy[reader.position - 1 - i] = (uint8_t)(checksum >> 8 * i);
+    }
+    return copy;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tn_heap heap;
     tn_heap_init(&heap, &(tenure_allocator){sizeof(tenure_allocator), NULL, allocate, release});
@@ -24,7 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (tn_scope_create_root(&heap, "fuzzing", &scope, NULL) != TENURE_OK) abort();
     tenure_pixels pixels;
     tenure_error error = {0};
-    tenure_status status = tn_picture_decode(scope, (tn_bytes){data, size}, &pixels, &error);
+    uint8_t *file = mended(data, size);
+    tenure_status status = tn_picture_decode(scope, (tn_bytes){file, size}, &pixels, &error);
+    free(file);
     if (status != error.status) abort();
     for (tenure_resize mode = TENURE_RESIZE_STRETCH; !status && mode <= TENURE_RESIZE_CROP;
          mode++) {

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 static const char *const picture_files[] = {
-    "pictures/baseline.jpg", "pictures/progressive.jpg", "pictures/turned.jpg",
-    "pictures/cmyk.jpg",     "pictures/rgba.png",        "pictures/palette.png",
-    "pictures/deep.png",     "pictures/rgb.bmp",         "pictures/bits.bmp",
+    "pictures/baseline.jpg", "pictures/progressive.jpg", "pictures/turned.jpg", "pictures/cmyk.jpg",
+    "pictures/rgba.png",     "pictures/palette.png",     "pictures/deep.png",   "pictures/rgb.bmp",
+    "pictures/bits.bmp",     "pictures/turned.png",
 };
 
 /* Neither has weights. The first one's classes are its input. */
