@@ -24,4 +24,10 @@ static inline float tn_random_between(tn_random *random, float low, float high) 
     return low + (high - low) * (float)(tn_random_bits(random) >> 40) * 0x1p-24f;
 }
 
+/* A factor from 1 to `limit`, or its inverse. */
+static inline float tn_random_factor(tn_random *random, float limit) {
+    float factor = tn_random_between(random, 1, limit);
+    return tn_random_below(random, 2) ? factor : 1 / factor;
+}
+
 #endif

@@ -16,13 +16,16 @@ typedef struct {
  * Both:  d -= decay * batch * w
  * SGD:   w += rate / batch * d;  d *= momentum
  * Adam:  m = b1 * m + (1 - b1) * d;  v = b2 * v + (1 - b2) * d * d;  d = 0
- *        w += rate * m / (1 - b1^step) / (sqrt(v / (1 - b2^step)) + epsilon) */
+ *        w += rate * m / (1 - b1^step) / (sqrt(v / (1 - b2^step)) + epsilon)
+ * Then:  a += average_rate * (w - a) */
 typedef struct {
     float *values, *deltas;
     float *first_moments, *second_moments; /* NULL for SGD */
+    float *average;                        /* or NULL */
     size_t count;
     float rate, decay, batch, momentum;
     float b1, b2, epsilon;
+    float average_rate;
     uint64_t step; /* from 1 */
 } tn_update;
 

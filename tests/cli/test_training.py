@@ -6,6 +6,7 @@ import os
 import re
 import select
 import shlex
+import shutil
 import signal
 import struct
 import subprocess
@@ -16,6 +17,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAM
 from make_shapes import write_dataset
+from PIL import Image
 from program import PATIENCE, file_size_limit, read_line
 
 DETECTOR = """[net]
@@ -61,6 +63,7 @@ activation=linear
 [softmax]
 """
 TRAIN = ("train", "shapes.data", "net.cfg", "--threads", "1")
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 LAST, FINAL, BEST = (Path(f"backup/net_{kind}.weights") for kind in ("last", "final", "best"))
 
 
@@ -258,16 +261,87 @@ def test_final_weights_do_not_replace_a_run_that_has_passed_them(tenure):
     assert seen(LAST) == 40
 
 
-def test_resuming_keeps_a_better_best(tenure):
+def test_another_run_that_has_seen_as_much_does_not_continue_this_one(tenure):
     tenure.run(*TRAIN)
-    Path("backup/net_best.txt").write_text("iteration=4\nscore=0.999\n")
+    tenure.run(*TRAIN, "--seed", 1, "--backup", "other")
+    before = snapshot()
     configure(6)
-    tenure.run(*TRAIN, LAST)
-    assert [seen(BEST), seen(FINAL)] == [16, 24]
+    messages = tenure.run(*TRAIN, "other/net_last.weights", status=2).messages
+    assert f"{LAST} is from an earlier run" in messages and snapshot() == before
+
+
+def test_the_best_of_an_overwritten_run_is_replaced(tenure):
+    tenure.run(*TRAIN)
     tenure.run(*TRAIN, "--overwrite", "--no-validation")
     configure(8)
     assert "has no score on record" in tenure.run(*TRAIN, LAST).messages
     assert seen(BEST) == 32
+
+
+def always(path, answer):
+    """Makes the classifier's weights give that class, beyond what a few iterations can change."""
+    biases = (50, 0) if answer == "cat" else (0, 50)
+    path.write_bytes(path.read_bytes()[:20] + struct.pack("<34f", *biases, *[0] * 32))
+
+
+@pytest.mark.parametrize("note", ["score=1.000000", "score=0.000000", None])
+@pytest.mark.parametrize(("best", "last"), [("cat", "dog"), ("dog", "cat")])
+def test_the_best_is_judged_on_the_pictures_of_the_resumed_run(tenure, best, last, note):
+    classify(["cat", "dog"], ["cat.png"])
+    tenure.run(*TRAIN)
+    always(BEST, best)
+    always(LAST, last)
+    Path("backup/net_best.txt").unlink()
+    if note:
+        Path("backup/net_best.txt").write_text(f"iteration=2\n{note}\n")
+    classify(["cat", "dog"], ["cat.png", "1_dog.png", "2_dog.png", "3_dog.png"])
+    edit("net.cfg", "max_batches=2", "max_batches=4")
+    scores = [event["top_1"] for event in events(tenure.run(*TRAIN, LAST, "--json"), "top_1")]
+    assert scores == [0.75 if last == "dog" else 0.25]
+    kept = 2 if best == "dog" else 4
+    assert seen(BEST) == 2 * kept
+    assert Path("backup/net_best.txt").read_text() == f"iteration={kept}\nscore=0.750000\n"
+
+
+def test_a_damaged_best_is_replaced(tenure):
+    tenure.run(*TRAIN)
+    BEST.write_bytes(BEST.read_bytes()[:-3])
+    configure(6)
+    assert f"replaced: {BEST}: too short" in tenure.run(*TRAIN, LAST).messages
+    assert BEST.read_bytes() == FINAL.read_bytes()
+
+
+def test_the_checkpoints_of_the_first_release_resume(tenure):
+    shutil.copytree(FIXTURES / "checkpoints", "backup", ignore=shutil.ignore_patterns("*.md"))
+    rows = Path("backup/net_history.csv").read_text()
+    tenure.run("validate", "shapes.data", "net.cfg", BEST)
+    configure(6)
+    assert "warning" not in tenure.run(*TRAIN, LAST).messages
+    assert seen(FINAL) == 24 and history() == [1, 2, 3, 4, 5, 6]
+    assert Path("backup/net_history.csv").read_text().startswith(rows)
+
+
+def test_a_resumed_run_goes_on_with_its_average(tenure):
+    """The average runs from iteration 1050 to 1100, and a picture stops the run in between."""
+    classify(["cat", "dog"], ["cat.png", "dog.png", "late_dog.png"], "momentum=0\nema_alpha=.95")
+    Image.new("L", (4, 4), 200).save("cat.png")
+    for name in ("dog.png", "late_dog.png"):
+        Image.new("L", (4, 4), 50).save(name)
+    edit("net.cfg", "max_batches=2", "max_batches=1060")
+    quick = *TRAIN, "--no-validation", "--picture-memory", 0
+    assert "ema_alpha does nothing" in tenure.run(*quick).messages
+    edit("net.cfg", "max_batches=1060", "max_batches=2100")
+    Path("list").write_text("cat.png\ndog.png\n" * 20 + "late_dog.png\n")
+    whole = tenure.run(*quick, LAST, "--backup", "whole")
+    assert "the average for ema_alpha starts here" in whole.messages
+
+    os.rename("late_dog.png", "aside.png")
+    Path("late_dog.png").write_text("not a picture")
+    tenure.run(*quick, LAST, status=1)
+    assert 1062 < seen("backup/net_ema.weights") // 2 == seen(LAST) // 2 < 1099
+    os.replace("aside.png", "late_dog.png")
+    assert "warning" not in tenure.run(*quick, LAST).messages
+    assert FINAL.read_bytes() == Path("whole/net_final.weights").read_bytes()
 
 
 @pytest.mark.parametrize("folder", ["train.txt", "train.txt/below"])
@@ -362,6 +436,7 @@ def test_a_bad_label_is_found_first(tenure, line, fault):
         ("shapes.data", "=valid.txt", "=gone.txt", "shapes.data:3: there is no gone.txt in the"),
         ("shapes.data", "=train.txt", "=train", "shapes.data:2: train: not a regular file"),
         ("shapes.data", "=train.txt", "=train/0000.png", "where UTF-8 text is expected"),
+        ("shapes.data", "classes=3", "difficult=a.txt", "shapes.data:1: Tenure cannot leave"),
         ("shapes.names", "disc\n", "", "shapes.names: it names 2 classes"),
         ("shapes.names", "disc\n", "disc\n\nring\n", "shapes.names:2: a blank line"),
         ("train.txt", "0004", "gone", "train.txt:5: there is no train/gone.png"),
@@ -398,6 +473,17 @@ def test_what_has_no_effect_is_warned_of(tenure):
     assert "more than max=1 objects" in messages
     assert "burn_in=1000 is past max_batches=4" in messages
     assert "shapes.names has more names than the network has classes (3)" in messages
+
+
+@pytest.mark.parametrize("fork", ["pjreddie", "alexeyab"])
+def test_without_max_every_object_is_learnt_from(tenure, fork):
+    crowd = [f"{i % 3} {(i % 16 + 0.5) / 16} {(i // 16 + 0.5) / 16} .05 .05" for i in range(256)]
+    Path("train/0000.txt").write_text("\n".join(crowd))
+    runs = []
+    for head in ("", "max=256", "max=200"):
+        configure(head=f"jitter=0\n{head}")
+        runs.append(losses(tenure, "--fork", fork))
+    assert runs[0] == runs[1] != runs[2]
 
 
 def test_files_saved_on_windows_give_the_same_run(tenure):

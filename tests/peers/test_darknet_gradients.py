@@ -1,11 +1,13 @@
 """The backward pass of each layer type without a loss, and the optimisers, against PyTorch."""
 
+import colorsys
 import itertools
 
 import numpy as np
 import pytest
+from darknet_binding import Network, read_weights, write_weights
 from torch_layers import ACTIVATIONS, COMMON_ACTIVATIONS
-from torch_network import Reference, conv, layer
+from torch_network import Reference, cfg_text, conv, layer
 
 PJ, AB = "pjreddie", "alexeyab"
 NORMED = {"batch_normalize": 1}
@@ -238,6 +240,68 @@ def test_a_gradient_can_be_cut(option, taught, tmp_path):
     layers = [conv(), conv(), conv(**{option: 1}), conv(), layer("shortcut", from_=0)]
     changes = check(Reference(AB, layers, decay=0), tmp_path)
     assert [index for index in range(4) if changes[index, "bias"].any()] == taught
+
+
+@pytest.mark.parametrize("adam", [{}, {"adam": 1, "B1": 0.9, "B2": 0.999, "eps": 1e-7}])
+@pytest.mark.parametrize(
+    ("steps", "taught"), [(2, [3]), (3, [2, 3]), (4, [2, 3]), (5, [0, 1, 2, 3])]
+)
+def test_stopbackward_ends_at_its_iteration(steps, taught, adam, tmp_path):
+    stopped = [conv(**NORMED), conv(stopbackward=4), conv(stopbackward=2)]
+    layers = [*stopped, conv(), layer("shortcut", from_=0)]
+    changes = check(Reference(AB, layers, batch=4, subdivisions=2, **adam), tmp_path, steps)
+    assert [index for index in range(4) if changes[index, "weights"].any()] == taught
+
+
+@pytest.mark.parametrize(("until", "thaws"), [(1, False), (800, True), (802, False)])
+@pytest.mark.parametrize("option", ["stopbackward", "dont_update"])
+def test_a_frozen_layer_counts_the_iterations_of_its_weights(option, until, thaws, tmp_path):
+    layers = [conv(), conv(**{option: until}), conv()]
+    changes = check(Reference(AB, layers, iteration=798), tmp_path, steps=4)
+    assert changes[1, "weights"].any() == thaws
+
+
+@pytest.mark.parametrize("steps", [6, 7, 9])
+def test_the_average_replaces_the_weights_1000_iterations_before_the_end(steps, tmp_path):
+    """It starts at iteration 1005, and goes in at 1010."""
+    reference = Reference(AB, DEEP, iteration=1003, max_batches=2010, ema_alpha=0.7)
+    check(reference, tmp_path, steps)
+
+
+def cropped(folder, picture, seed, **options):
+    """What a [crop] gives in training. A step of 1 from weights of 0 towards 1 copies it."""
+    net = {"width": 3, "height": 2, "channels": 3, "learning_rate": 1, "decay": 0}
+    crop = layer("crop", crop_width=3, crop_height=2, **options)
+    cfg, weights = folder / "crop.cfg", folder / "crop.weights"
+    cfg.write_text(cfg_text([("net", net), crop, dense(1, activation="linear"), layer("cost")]))
+    write_weights(weights, np.zeros(19))
+    with Network(cfg, weights, trainable=True, seed=seed) as network:
+        network.learn(picture.T, [1])
+        network.save(weights)
+    return read_weights(weights)[1:].reshape(3, 6).T
+
+
+@pytest.mark.parametrize("noadjust", [0, 1])
+def test_crop_scales_saturation_and_exposure(noadjust, tmp_path):
+    picture = np.random.default_rng(0).random((6, 3))
+    picture[0] = 0.3, 0.4, 0.35  # never clipped, so it shows the factors
+    colours, factors = np.array([colorsys.rgb_to_hsv(*pixel) for pixel in picture]), []
+    for seed in range(24):
+        found = cropped(tmp_path, picture, seed, saturation=2, exposure=1.5, noadjust=noadjust)
+        found = found if noadjust else (found + 1) / 2
+        factors.append(np.array(colorsys.rgb_to_hsv(*found[0]))[1:] / colours[0, 1:])
+        expected = [colorsys.hsv_to_rgb(*colour) for colour in colours * [1, *factors[-1]]]
+        assert found == pytest.approx(np.clip(expected, 0, 1), abs=1e-5)
+    for reach in (np.log(factors) / np.log([2, 1.5])).T:
+        assert -1 <= reach.min() < -0.6 and 0.6 < reach.max() <= 1
+
+
+def test_crop_shifts_each_channel(tmp_path):
+    picture = np.random.default_rng(0).random((6, 3))
+    shifts = np.array([cropped(tmp_path, picture, seed, shift=0.2) for seed in range(12)])
+    shifts -= 2 * picture - 1
+    assert np.ptp(shifts, axis=1).max() < 1e-6 < np.ptp(shifts, axis=2).min()
+    assert -0.1 <= shifts.min() < -0.07 and 0.07 < shifts.max() <= 0.1
 
 
 @pytest.mark.parametrize(

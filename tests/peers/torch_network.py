@@ -32,14 +32,15 @@ def cfg_text(sections):
 class Reference:
     """Makes up its weights and its lessons, from fixed seeds. Inputs are within ±`spread`."""
 
-    def __init__(self, fork, layers, *, chance=None, spread=1, **settings):
+    def __init__(self, fork, layers, *, chance=None, spread=1, iteration=0, **settings):
         self.fork, self.alexeyab, self.layers = fork, fork == "alexeyab", layers
         self.settings, self.chance, self.spread = SETTINGS | settings, chance, spread
         self.time_steps = self.settings["time_steps"]
         self.batch = self.settings["batch"] * self.time_steps
         self.random = np.random.default_rng(1)
         self.parameters, self.initial, self.states = {}, {}, {}
-        self.lessons, self.losses = [], []
+        self.lessons, self.losses, self.iteration, self.average = [], [], iteration, {}
+        self.seen = iteration * self.batch
         self.index, self.outputs, self.optimiser = 0, [], None
 
     def name(self, *child):
@@ -64,11 +65,15 @@ class Reference:
             self.parameters[key] = torch.tensor(self.initial[key], requires_grad=learns)
         return self.parameters[key]
 
+    def holds(self, options, key):
+        """1 is for ever, and more is a number of iterations."""
+        return options.get(key) == 1 or options.get(key, 0) > self.iteration
+
     def forward(self, x):
         self.outputs = []
         for self.index, (section, options) in enumerate(self.layers):  # noqa: B020
             x = LAYERS[section](self, options, x)
-            if options.get("stopbackward"):
+            if self.holds(options, "stopbackward"):
                 x, self.outputs = x.detach(), [output.detach() for output in self.outputs]
             self.outputs.append(x.detach() if options.get("onlyforward") else x)
             x = self.outputs[-1]
@@ -99,20 +104,37 @@ class Reference:
             return torch.optim.Adam(groups, betas=betas, eps=settings["eps"])
         return torch.optim.SGD(groups, momentum=settings["momentum"])
 
+    @torch.no_grad()
+    def follow_average(self):
+        alpha, end = self.settings["ema_alpha"], self.settings["max_batches"]
+        for key, values in self.parameters.items():
+            if values.requires_grad and end // 2 <= self.iteration < end - 1000:
+                self.average[key] = alpha * self.average.get(key, values) + (1 - alpha) * values
+            elif key in self.average and self.iteration == end - 1000:
+                values.copy_(self.average[key])
+
     def train(self, steps):
         for _ in range(steps):
             for _ in range(self.settings["subdivisions"]):
                 self.learn()
             self.optimiser = self.optimiser or self.create_optimiser()
+            for (index, *_), values in self.parameters.items():
+                if self.holds(self.layers[index][1], "dont_update"):
+                    values.grad = None
             self.optimiser.step()
             self.optimiser.zero_grad()
+            self.iteration += 1
+            if "ema_alpha" in self.settings:
+                self.follow_average()
         return self
 
     def write(self, folder):
         """The cfg, and the weights that it started from."""
         cfg, weights = folder / "network.cfg", folder / "initial.weights"
         cfg.write_text(cfg_text([("net", self.settings), *self.layers, layer("cost")]))
-        write_weights(weights, np.concatenate([*map(np.ravel, self.initial.values())]), self.fork)
+        write_weights(
+            weights, np.concatenate([*map(np.ravel, self.initial.values())]), self.fork, self.seen
+        )
         return cfg, weights
 
     def teach_tenure(self, folder, **options):

@@ -19,6 +19,9 @@ static void update_groups(const tn_image_work *work, size_t first, size_t end) {
         work->kernels->adam(operation, update->corrections, first, end);
     else
         work->kernels->sgd(operation, first, end);
+    float *average = operation->average;
+    for (size_t i = first; average && i < end; i++)
+        average[i] += operation->average_rate * (operation->values[i] - average[i]);
 }
 
 void tn_cpu_update(tn_cpu_stream *stream, const tn_update *operation) {

@@ -50,19 +50,22 @@ static void read_loading(tn_declaration *declaration) {
     tn_options_refuse_training(declaration, "dontsave");
 }
 
+/* 1 is for ever, which the result leaves to `out_always`. More is a number of iterations. */
+static uint32_t read_duration(tn_declaration *declaration, const char *key, bool *out_always) {
+    uint32_t value = (uint32_t)tn_option_integer(declaration, key, 0, 0, INT32_MAX);
+    *out_always = value == 1;
+    return *out_always ? 0 : value;
+}
+
 static void read_learning(tn_declaration *declaration, tn_layer *layer) {
-    int64_t stop = tn_option_integer(declaration, "stopbackward", 0, 0, INT32_MAX);
-    layer->stop_backward = stop > 0;
-    if (stop > 1 && declaration->training)
-        tn_warn(declaration, "stopbackward",
-                "as in Darknet on a CPU, stopbackward holds for the whole training, not only "
-                "until iteration %u",
-                (uint32_t)stop);
+    bool never_updated;
+    layer->stopped_for = read_duration(declaration, "stopbackward", &layer->stop_backward);
+    layer->frozen_for = read_duration(declaration, "dont_update", &never_updated);
     layer->only_forward = tn_option_flag(declaration, "onlyforward", false);
     layer->rate = (float)tn_option_number(declaration, "learning_rate", 1);
     if (layer->rate < 0)
         tn_reject(declaration, "learning_rate", "learning_rate should be 0 or more");
-    if (tn_option_flag(declaration, "dont_update", false)) layer->rate = 0;
+    if (never_updated) layer->rate = 0;
     tn_options_refuse_training(declaration, "burnin_update clip smooth train_only_bn");
     tn_options_ignore(declaration, "stream wait_stream");
 }
@@ -98,6 +101,15 @@ static void declare_layer(tn_declaration *declaration, tn_layer *layer) {
     tn_warn_of_unread(declaration);
 }
 
+/* A layer's stopbackward holds for all before it too. */
+static void spread_stops(tn_layer *layers, uint32_t count) {
+    uint32_t longest = 0;
+    for (uint32_t i = count; i-- > 0;) {
+        layers[i].stopped_for = longest = (uint32_t)tn_max(longest, layers[i].stopped_for);
+        layers[i].frozen_for = (uint32_t)tn_max(longest, layers[i].frozen_for);
+    }
+}
+
 /* After a fault, the count is of the layers before it. */
 static void declare_layers(tn_declaration *declaration, tn_blueprint *blueprint, tn_layer *layers) {
     const tn_section *sections = blueprint->cfg->sections + 1;
@@ -117,6 +129,7 @@ static void declare_layers(tn_declaration *declaration, tn_blueprint *blueprint,
         if (layers[i].classes > blueprint->classes) blueprint->classes = layers[i].classes;
         blueprint->layer_count++;
     }
+    spread_stops(layers, count);
     if (blueprint->output_layer == TN_NONE)
         tn_reject(declaration, NULL, "the network has no layer to give an output");
 }

@@ -41,6 +41,10 @@ typedef struct {
     bool flipped, connected;
 } tn_parameter;
 
+static inline bool tn_is_statistic(const tn_parameter *parameter) {
+    return parameter->role == TN_ROLE_MEAN || parameter->role == TN_ROLE_VARIANCE;
+}
+
 /* A filter with its bias and batch norm: what a convolutional or connected layer is, and what a
  * recurrent layer's children are. For inference a shared filter is folded and packed as one. */
 typedef struct {
@@ -64,9 +68,12 @@ typedef struct {
     size_t parameter_values;
     uint32_t classes;   /* for a layer that finds boxes */
     bool flat_output;   /* its output is read with channels last, as AlexeyAB's region is */
-    bool stop_backward; /* neither it nor any layer before it learns */
+    bool stop_backward; /* neither it nor any layer before it ever learns */
     bool only_forward;  /* no gradient goes through it */
     float rate;         /* times the learning rate; 0 freezes it */
+    /* The first iterations, in which it has no backward pass, and in which it is not updated. The
+     * second is at least the first. */
+    uint32_t stopped_for, frozen_for;
 } tn_layer;
 
 typedef enum {
@@ -92,6 +99,7 @@ typedef struct {
     double learning_rate, momentum, decay;
     bool adam;
     double b1, b2, eps;
+    double ema_alpha; /* 0 if no average is kept */
 
     tn_policy policy;
     uint32_t burn_in, step, sgdr_cycle, sgdr_mult;
@@ -106,6 +114,16 @@ typedef struct {
     double jitter, resize, random;
     uint32_t max_boxes;
 } tn_regimen;
+
+/* As in Darknet, the average starts halfway, and replaces the weights this long before the end. */
+enum { TN_ITERATIONS_AFTER_AVERAGE = 1000 };
+
+/* Whether the weights go into the average once this many iterations have ended. */
+static inline bool tn_is_averaged(const tn_regimen *regimen, uint64_t iterations) {
+    return regimen->ema_alpha > 0 && iterations >= regimen->max_batches / 2 &&
+           iterations < regimen->max_batches &&
+           regimen->max_batches - iterations > TN_ITERATIONS_AFTER_AVERAGE;
+}
 
 typedef struct {
     const tn_cfg *cfg;

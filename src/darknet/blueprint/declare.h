@@ -46,8 +46,6 @@ void tn_options_ignore(tn_declaration *declaration, const char *keys);
 void tn_options_refuse(tn_declaration *declaration, const char *keys);
 /* These change only training. They are a fault in a network that will be trained: */
 void tn_options_refuse_training(tn_declaration *declaration, const char *keys);
-/* These a training goes well without. It is warned that they are ignored, and why: */
-void tn_options_train_without(tn_declaration *declaration, const char *keys, const char *reason);
 
 /* Each sets its layer and returns its index. Declare parameters in the file's order. */
 uint32_t tn_declare_parameter(tn_declaration *declaration, tn_parameter parameter);

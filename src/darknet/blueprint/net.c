@@ -116,6 +116,19 @@ static void read_schedule(tn_declaration *declaration, tn_regimen *regimen) {
         tn_min(regimen->steps.count, regimen->scales.count);
 }
 
+static void read_averaging(tn_declaration *declaration, tn_regimen *regimen) {
+    regimen->ema_alpha = tn_option_number(declaration, "ema_alpha", 0);
+    require(declaration, regimen->ema_alpha >= 0 && regimen->ema_alpha < 1, "ema_alpha",
+            "at least 0 and below 1");
+    if (tn_is_averaged(regimen, regimen->max_batches / 2)) return;
+    if (regimen->ema_alpha > 0 && declaration->training)
+        tn_warn(declaration, "ema_alpha",
+                "as in Darknet, ema_alpha does nothing unless max_batches is above %d: it averages "
+                "from halfway until %d iterations before the end",
+                2 * TN_ITERATIONS_AFTER_AVERAGE, TN_ITERATIONS_AFTER_AVERAGE);
+    regimen->ema_alpha = 0;
+}
+
 static void read_augmentation(tn_declaration *declaration, tn_regimen *regimen, uint32_t width) {
     regimen->hue = tn_option_number(declaration, "hue", 0);
     regimen->saturation = tn_option_number(declaration, "saturation", 1);
@@ -142,6 +155,7 @@ void tn_declare_net(tn_declaration *declaration, tn_blueprint *blueprint) {
     read_batch(declaration, &blueprint->regimen);
     read_optimiser(declaration, &blueprint->regimen);
     read_schedule(declaration, &blueprint->regimen);
+    read_averaging(declaration, &blueprint->regimen);
     read_augmentation(declaration, &blueprint->regimen, blueprint->input.width);
 
     tn_options_refuse_training(
@@ -150,9 +164,6 @@ void tn_declare_net(tn_declaration *declaration, tn_blueprint *blueprint) {
         "cutmix dynamic_minibatch equidistant_point gaussian_noise max_ratio min_ratio "
         "mixup mosaic_bound notruth num_sigmas_reject_badlabels random resize_step=32 track "
         "unsupervised weights_reject_freq");
-    tn_options_train_without(declaration, "ema_alpha",
-                             "Tenure keeps no average of the weights, which Darknet would swap in "
-                             "for the last 1000 iterations");
     /* For the GPU or the display, read by neither fork, or part of something refused above. */
     tn_options_ignore(
         declaration,

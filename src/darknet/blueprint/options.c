@@ -162,14 +162,6 @@ void tn_options_refuse_training(tn_declaration *declaration, const char *keys) {
     }
 }
 
-void tn_options_train_without(tn_declaration *declaration, const char *keys, const char *reason) {
-    for (const tn_entry *entry; (entry = next_in_use(declaration, &keys));) {
-        if (declaration->training)
-            tn_warn(declaration, entry->key, "%s=%.120s is ignored: %s", entry->key, entry->value,
-                    reason);
-    }
-}
-
 static bool was_asked(const tn_declaration_state *state, const char *key) {
     for (size_t i = 0; i < state->asked_count; i++) {
         if (tn_bytes_is(state->asked[i], key)) return true;

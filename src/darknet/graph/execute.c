@@ -205,7 +205,7 @@ static void enqueue_backward(const pass *self, const tn_node *node) {
 }
 
 tenure_status tn_program_backward(const tn_program *program, const tn_store *store,
-                                  tenure_error *error) {
+                                  uint64_t iteration, tenure_error *error) {
     const tn_graph *graph = program->graph;
     pass self = pass_on(program, store, program->stream, graph->batch);
     self.device->begin(self.stream);
@@ -215,7 +215,8 @@ tenure_status tn_program_backward(const tn_program *program, const tn_store *sto
         start_gradient(&self, node->input, i);
         start_gradient(&self, node->other, i);
         start_gradient(&self, node->output, i);
-        if (node->learns) enqueue_backward(&self, node);
+        if (node->learns && iteration >= graph->blueprint->layers[node->layer].stopped_for)
+            enqueue_backward(&self, node);
     }
     carry_state(&self);
     return self.device->finish(self.stream, error);

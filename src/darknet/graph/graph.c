@@ -124,6 +124,6 @@ uint32_t tn_first_learning_layer(const tn_blueprint *blueprint) {
 bool tn_parameter_learns(const tn_blueprint *blueprint, uint32_t first_layer, uint32_t index) {
     if (index == TN_NONE) return false;
     const tn_parameter *parameter = &blueprint->parameters[index];
-    return parameter->role != TN_ROLE_MEAN && parameter->role != TN_ROLE_VARIANCE &&
-           parameter->layer >= first_layer && blueprint->layers[parameter->layer].rate != 0;
+    return !tn_is_statistic(parameter) && parameter->layer >= first_layer &&
+           blueprint->layers[parameter->layer].rate != 0;
 }

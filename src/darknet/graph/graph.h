@@ -135,7 +135,7 @@ tenure_status tn_graph_plan(tn_scope *scope, tn_graph *graph, tenure_error *erro
 /* The same view, of the block that has its memory. */
 tn_view tn_graph_resolve(const tn_graph *graph, uint32_t view);
 
-/* The first layer that a gradient can reach: those before it are behind a `stopbackward`. */
+/* The first layer that a gradient can reach: those before it are behind `stopbackward=1`. */
 uint32_t tn_first_learning_layer(const tn_blueprint *blueprint);
 /* Given that layer. TN_NONE does not learn. */
 bool tn_parameter_learns(const tn_blueprint *blueprint, uint32_t first_layer, uint32_t parameter);

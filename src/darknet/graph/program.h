@@ -37,9 +37,10 @@ void tn_program_enqueue(const tn_program *program, const tn_store *store, tn_str
 /* The same on its own stream, from `samples` on the host to the results on the host. */
 tenure_status tn_program_forward(const tn_program *program, const tn_store *store,
                                  const tn_mirror *input, uint32_t samples, tenure_error *error);
-/* Takes the deltas of the results back to the store's, and then moves the state on. */
+/* Takes the deltas of the results back to the store's, and then moves the state on. `iteration`
+ * counts from 0. */
 tenure_status tn_program_backward(const tn_program *program, const tn_store *store,
-                                  tenure_error *error);
+                                  uint64_t iteration, tenure_error *error);
 
 /* On the host. */
 static inline const float *tn_program_result(const tn_program *program, uint32_t layer) {

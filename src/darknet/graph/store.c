@@ -4,7 +4,7 @@
 enum { ALIGNMENT = 64 };
 
 static const char *const plane_names[TN_PLANES] = {"weights", "deltas", "first moments",
-                                                   "second moments"};
+                                                   "second moments", "average"};
 
 static void release(void *reference) {
     tn_store *store = *(tn_store **)reference;
@@ -90,7 +90,11 @@ tenure_status tn_store_create(tn_heap *heap, tn_scope *holder, const tn_stream *
     const tn_blueprint *blueprint = graph->blueprint;
     TN_TRY(create(heap, holder, blueprint, out_store, error));
     tn_store *store = *out_store;
-    store->plane_count = !trainable ? 1 : blueprint->regimen.adam ? TN_PLANES : 2;
+    store->has_plane[TN_PLANE_VALUES] = true;
+    store->has_plane[TN_PLANE_DELTAS] = trainable;
+    store->has_plane[TN_PLANE_FIRST_MOMENTS] = store->has_plane[TN_PLANE_SECOND_MOMENTS] =
+        trainable && blueprint->regimen.adam;
+    store->has_plane[TN_PLANE_AVERAGE] = trainable && blueprint->regimen.ema_alpha > 0;
     for (uint32_t i = 0; i < blueprint->parameter_count; i++) {
         size_t bytes = tn_size_multiply(blueprint->parameters[i].count, sizeof(float));
         store->parameter_offsets[i] =
@@ -102,12 +106,13 @@ tenure_status tn_store_create(tn_heap *heap, tn_scope *holder, const tn_stream *
 
 tenure_status tn_store_allocate(tn_store *store, tn_stream *stream, tenure_error *error) {
     const tn_device_table *device = stream->device->table;
-    for (uint32_t i = 0; i < store->plane_count; i++)
-        TN_DEVICE_NEW(store->planes[i], stream->device, allocate, store->scope, plane_names[i],
-                      store->plane_bytes, error);
+    for (uint32_t i = 0; i < TN_PLANES; i++)
+        if (store->has_plane[i])
+            TN_DEVICE_NEW(store->planes[i], stream->device, allocate, store->scope, plane_names[i],
+                          store->plane_bytes, error);
     device->begin(stream);
-    for (uint32_t i = 1; i < store->plane_count; i++)
-        device->clear(stream, store->planes[i], store->plane_bytes);
+    for (uint32_t i = 1; i < TN_PLANES; i++)
+        if (store->has_plane[i]) device->clear(stream, store->planes[i], store->plane_bytes);
     return device->finish(stream, error);
 }
 
@@ -120,12 +125,13 @@ tenure_status tn_store_copy(tn_heap *heap, tn_scope *holder, tn_stream *stream,
            blueprint->parameter_count * sizeof *store->parameter_offsets);
     memcpy(copy->units, store->units, blueprint->unit_count * sizeof *store->units);
     copy->plane_bytes = store->plane_bytes;
-    copy->plane_count = store->plane_count;
+    memcpy(copy->has_plane, store->has_plane, sizeof copy->has_plane);
     TN_TRY(tn_store_allocate(copy, stream, error));
 
     const tn_device_table *device = stream->device->table;
     device->begin(stream);
-    for (uint32_t i = 0; i < store->plane_count; i++)
-        device->copy(stream, copy->planes[i], store->planes[i], store->plane_bytes);
+    for (uint32_t i = 0; i < TN_PLANES; i++)
+        if (store->has_plane[i])
+            device->copy(stream, copy->planes[i], store->planes[i], store->plane_bytes);
     return device->finish(stream, error);
 }

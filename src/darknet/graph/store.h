@@ -13,6 +13,7 @@ typedef enum {
     TN_PLANE_DELTAS,
     TN_PLANE_FIRST_MOMENTS,
     TN_PLANE_SECOND_MOMENTS,
+    TN_PLANE_AVERAGE, /* of the values that learn, for ema_alpha */
     TN_PLANES
 } tn_plane;
 
@@ -31,7 +32,7 @@ typedef struct {
     size_t *parameter_offsets; /* TN_NO_PLACE for one that was folded into a packed unit */
     tn_packed_unit *units;
     size_t plane_bytes;
-    uint32_t plane_count;
+    bool has_plane[TN_PLANES];
     uint8_t *planes[TN_PLANES];
 } tn_store;
 
@@ -48,18 +49,25 @@ tenure_status tn_store_copy(tn_heap *heap, tn_scope *holder, tn_stream *stream,
 
 /* Allocates the planes, zeroing all but the values. */
 tenure_status tn_store_allocate(tn_store *store, tn_stream *stream, tenure_error *error);
-/* These two leave their working memory in `scratch`. */
-tenure_status tn_store_load(tn_scope *scratch, tn_store *store, tn_stream *stream,
+/* These leave their working memory in `scratch`. Only a trainable store has a plane to choose, or
+ * can be written or compared. */
+tenure_status tn_store_load(tn_scope *scratch, tn_store *store, tn_plane plane, tn_stream *stream,
                             const tn_weights_reader *reader, uint64_t seed, tenure_error *error);
-tenure_status tn_store_write(tn_scope *scratch, const tn_store *store, tn_stream *stream,
-                             const tn_blueprint *blueprint, tn_draft *draft, tenure_error *error);
+/* Running statistics are the values' own, whatever the plane. */
+tenure_status tn_store_write(tn_scope *scratch, const tn_store *store, tn_plane plane,
+                             tn_stream *stream, const tn_blueprint *blueprint, tn_draft *draft,
+                             tenure_error *error);
+/* Whether the file has the same values, running statistics aside. */
+tenure_status tn_store_compare(tn_scope *scratch, const tn_store *store, tn_stream *stream,
+                               const tn_weights_reader *reader, bool *out_same,
+                               tenure_error *error);
 
 /* Whether weights made for one serve the other. */
 bool tn_filters_match(const tn_filter *a, const tn_filter *b);
 
 /* NULL for TN_NONE, and in a plane that the store lacks. */
 static inline float *tn_store_parameter(const tn_store *store, tn_plane plane, uint32_t parameter) {
-    if (parameter == TN_NONE || plane >= store->plane_count) return NULL;
+    if (parameter == TN_NONE || !store->has_plane[plane]) return NULL;
     return (float *)(void *)(store->planes[plane] + store->parameter_offsets[parameter]);
 }
 

@@ -28,12 +28,12 @@ static tenure_status read_array(const loading *load, uint32_t parameter, float *
     return tn_weights_read(load->scratch, load->reader, parameter, load->seed, values, load->error);
 }
 
-static tenure_status load_parameter(const loading *load, uint32_t index) {
+static tenure_status load_parameter(const loading *load, tn_plane plane, uint32_t index) {
     const tn_device_table *device = load->stream->device->table;
     TN_TRY(read_array(load, index, load->array));
     device->begin(load->stream);
-    device->upload(load->stream, tn_store_parameter(load->store, TN_PLANE_VALUES, index),
-                   load->array, load->reader->blueprint->parameters[index].count * sizeof(float));
+    device->upload(load->stream, tn_store_parameter(load->store, plane, index), load->array,
+                   load->reader->blueprint->parameters[index].count * sizeof(float));
     return device->finish(load->stream, load->error);
 }
 
@@ -81,7 +81,7 @@ static tenure_status load_unit(const loading *load, uint32_t index) {
     return device->finish(load->stream, load->error);
 }
 
-tenure_status tn_store_load(tn_scope *scratch, tn_store *store, tn_stream *stream,
+tenure_status tn_store_load(tn_scope *scratch, tn_store *store, tn_plane plane, tn_stream *stream,
                             const tn_weights_reader *reader, uint64_t seed, tenure_error *error) {
     const tn_blueprint *blueprint = reader->blueprint;
     loading load = {scratch, store, stream, reader, seed, .error = error};
@@ -92,24 +92,31 @@ tenure_status tn_store_load(tn_scope *scratch, tn_store *store, tn_stream *strea
     TN_NEW(load.norm, scratch, "a batch norm", 4 * channels, error);
 
     for (uint32_t i = 0; i < blueprint->parameter_count; i++)
-        if (store->parameter_offsets[i] != TN_NO_PLACE) TN_TRY(load_parameter(&load, i));
+        if (store->parameter_offsets[i] != TN_NO_PLACE) TN_TRY(load_parameter(&load, plane, i));
     for (uint32_t i = 0; i < blueprint->unit_count; i++)
         if (store->units[i].offset != TN_NO_PLACE && store->units[i].lender == i)
             TN_TRY(load_unit(&load, i));
     return TENURE_OK;
 }
 
-tenure_status tn_store_write(tn_scope *scratch, const tn_store *store, tn_stream *stream,
-                             const tn_blueprint *blueprint, tn_draft *draft, tenure_error *error) {
+static tenure_status download(tn_stream *stream, const float *values, size_t count, float *array,
+                              tenure_error *error) {
     const tn_device_table *device = stream->device->table;
+    device->begin(stream);
+    device->download(stream, array, values, count * sizeof(float));
+    return device->finish(stream, error);
+}
+
+tenure_status tn_store_write(tn_scope *scratch, const tn_store *store, tn_plane plane,
+                             tn_stream *stream, const tn_blueprint *blueprint, tn_draft *draft,
+                             tenure_error *error) {
     float *array;
     TN_TRY(allocate_array(scratch, blueprint, &array, error));
     for (uint32_t i = 0; i < blueprint->parameter_count; i++) {
         const tn_parameter *parameter = &blueprint->parameters[i];
-        device->begin(stream);
-        device->download(stream, array, tn_store_parameter(store, TN_PLANE_VALUES, i),
-                         parameter->count * sizeof(float));
-        TN_TRY(device->finish(stream, error));
+        tn_plane source = tn_is_statistic(parameter) ? TN_PLANE_VALUES : plane;
+        TN_TRY(
+            download(stream, tn_store_parameter(store, source, i), parameter->count, array, error));
         /* Such a file would not open, and it would replace one that does. */
         for (size_t j = 0; j < parameter->count; j++)
             if (!isfinite(array[j]))
@@ -118,5 +125,26 @@ tenure_status tn_store_write(tn_scope *scratch, const tn_store *store, tn_stream
                                parameter->layer, parameter->name);
         TN_TRY(tn_weights_write(draft, parameter, array, error));
     }
+    return TENURE_OK;
+}
+
+tenure_status tn_store_compare(tn_scope *scratch, const tn_store *store, tn_stream *stream,
+                               const tn_weights_reader *reader, bool *out_same,
+                               tenure_error *error) {
+    const tn_blueprint *blueprint = reader->blueprint;
+    float *ours, *theirs;
+    TN_TRY(allocate_array(scratch, blueprint, &ours, error));
+    TN_TRY(allocate_array(scratch, blueprint, &theirs, error));
+    *out_same = false;
+    for (uint32_t i = 0; i < blueprint->parameter_count; i++) {
+        const tn_parameter *parameter = &blueprint->parameters[i];
+        if (tn_is_statistic(parameter) || parameter->offset == TN_NOT_STORED) continue;
+        TN_TRY(download(stream, tn_store_parameter(store, TN_PLANE_VALUES, i), parameter->count,
+                        ours, error));
+        TN_TRY(tn_weights_read(scratch, reader, i, 0, theirs, error));
+        for (size_t j = 0; j < parameter->count; j++)
+            if (ours[j] != theirs[j]) return TENURE_OK;
+    }
+    *out_same = true;
     return TENURE_OK;
 }

@@ -7,8 +7,7 @@ static void declare(tn_declaration *declaration, void *settings) {
                                            declaration->fork == TENURE_FORK_PJREDDIE ? .5 : .2);
     if (*probability < 0 || *probability >= 1)
         tn_reject(declaration, "probability", "probability should be at least 0 and below 1");
-    tn_options_train_without(declaration, "dropblock",
-                             "as in Darknet on a CPU, values are dropped one by one");
+    tn_options_refuse_training(declaration, "dropblock");
     tn_options_ignore(declaration, "dropblock_size_abs dropblock_size_rel");
 }
 

@@ -51,14 +51,15 @@ static void list(const inventory *self, uint32_t layer, const char *name, const 
 
 static void list_parameter(const inventory *self, uint32_t index, uint32_t user, uint32_t flags) {
     static const char *const suffixes[TN_PLANES] = {"", " (deltas)", " (first moments)",
-                                                    " (second moments)"};
+                                                    " (second moments)", " (average)"};
     const tn_store *store = self->network->store;
     if (index == TN_NONE || store->parameter_offsets[index] == TN_NO_PLACE) return;
     const tn_parameter *parameter = &self->network->fitting.blueprint->parameters[index];
-    for (uint32_t plane = 0; plane < tn_min(store->plane_count, TN_PLANES); plane++)
-        list(self, user, buffer_label(parameter->child, parameter->name, suffixes[plane]).text,
-             layer_label(parameter->layer, parameter->child).text, parameter->count * sizeof(float),
-             flags | TENURE_BUFFER_SHARED);
+    for (uint32_t plane = 0; plane < TN_PLANES; plane++)
+        if (store->has_plane[plane])
+            list(self, user, buffer_label(parameter->child, parameter->name, suffixes[plane]).text,
+                 layer_label(parameter->layer, parameter->child).text,
+                 parameter->count * sizeof(float), flags | TENURE_BUFFER_SHARED);
 }
 
 static void list_unit(const inventory *self, uint32_t index) {

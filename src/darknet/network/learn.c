@@ -1,18 +1,18 @@
-/* One training pass, the update, and saving. */
+/* One training pass, and the update. */
 #include "darknet/network/network.h"
 #include "darknet/train/schedule.h"
 #include "runtime/arguments.h"
 
 #include <math.h>
 
-static tenure_status require_trainable(const tenure_network *network, tenure_error *error) {
+tenure_status tn_require_trainable(const tenure_network *network, tenure_error *error) {
     if (tn_is_trainable(network)) return TENURE_OK;
     return tn_fail(error, TENURE_ERROR_ARGUMENT,
                    "the network was not opened with TENURE_NETWORK_TRAINABLE");
 }
 
 tenure_status tn_network_check_trainable(tenure_network *network, tenure_error *error) {
-    TN_TRY(require_trainable(network, error));
+    TN_TRY(tn_require_trainable(network, error));
     if (network->fitting.training.graph->result_count == 0)
         return tn_fail(error, TENURE_ERROR_FORMAT,
                        "%s: no layer has a loss to learn from: end the network with [softmax], "
@@ -94,38 +94,77 @@ static bool are_finite(const float *values, size_t count) {
     return finite;
 }
 
-static tenure_status update(tenure_network *network, tenure_error *error) {
+static uint64_t samples_of_iteration(const tn_regimen *regimen) {
+    return (uint64_t)regimen->batch * regimen->time_steps;
+}
+
+/* `iteration` counts from 0. */
+static void update_parameter(const tenure_network *network, uint32_t index, uint64_t iteration,
+                             double rate) {
     const tn_blueprint *blueprint = network->fitting.blueprint;
     const tn_regimen *regimen = &blueprint->regimen;
+    const tn_parameter *parameter = &blueprint->parameters[index];
+    const tn_layer *layer = &blueprint->layers[parameter->layer];
     const tn_device_table *device = network->stream->device->table;
     const tn_store *store = network->store;
-    uint64_t batch = (uint64_t)regimen->batch * regimen->time_steps;
-    double rate = tn_learning_rate(regimen, network->progress.seen / batch, network->seed);
+    float *deltas = tn_store_parameter(store, TN_PLANE_DELTAS, index);
+    if (iteration < layer->frozen_for) {
+        /* Otherwise all that gathered meanwhile would go into its first update. */
+        device->clear(network->stream, deltas, parameter->count * sizeof(float));
+        return;
+    }
+    uint64_t updates = network->progress.updates, thawed = iteration - layer->frozen_for;
+    bool averages = network->progress.averaging && tn_is_averaged(regimen, iteration + 1);
+    tn_update operation = {
+        .values = tn_store_parameter(store, TN_PLANE_VALUES, index),
+        .deltas = deltas,
+        .first_moments = tn_store_parameter(store, TN_PLANE_FIRST_MOMENTS, index),
+        .second_moments = tn_store_parameter(store, TN_PLANE_SECOND_MOMENTS, index),
+        .average = averages ? tn_store_parameter(store, TN_PLANE_AVERAGE, index) : NULL,
+        .count = parameter->count,
+        .rate = (float)(rate * layer->rate),
+        .decay = parameter->role == TN_ROLE_WEIGHTS ? (float)regimen->decay : 0,
+        .batch = (float)samples_of_iteration(regimen),
+        .momentum = (float)regimen->momentum,
+        .b1 = (float)regimen->b1,
+        .b2 = (float)regimen->b2,
+        .epsilon = (float)regimen->eps,
+        .average_rate = (float)(1 - regimen->ema_alpha),
+        .step = layer->frozen_for > 0 && thawed < updates ? thawed + 1 : updates,
+    };
+    device->gradients->update(network->stream, &operation);
+}
+
+/* The average starts as a copy of the weights, and ends by replacing them. Running statistics are
+ * left to catch up. */
+static void start_or_end_average(tenure_network *network) {
+    const tn_blueprint *blueprint = network->fitting.blueprint;
+    const tn_store *store = network->store;
+    bool ends = network->progress.averaging;
+    tn_plane to = ends ? TN_PLANE_VALUES : TN_PLANE_AVERAGE;
+    tn_plane from = ends ? TN_PLANE_AVERAGE : TN_PLANE_VALUES;
+    for (uint32_t i = 0; i < blueprint->parameter_count; i++)
+        if (!tn_is_statistic(&blueprint->parameters[i]))
+            network->stream->device->table->copy(network->stream, tn_store_parameter(store, to, i),
+                                                 tn_store_parameter(store, from, i),
+                                                 blueprint->parameters[i].count * sizeof(float));
+    network->progress.averaging = !ends;
+}
+
+static tenure_status update(tenure_network *network, uint64_t iteration, tenure_error *error) {
+    const tn_blueprint *blueprint = network->fitting.blueprint;
+    const tn_device_table *device = network->stream->device->table;
+    double rate = tn_learning_rate(&blueprint->regimen, iteration + 1, network->seed);
     uint32_t first_layer = tn_first_learning_layer(blueprint);
     network->progress.passes = 0;
     network->progress.updates++;
 
     device->begin(network->stream);
-    for (uint32_t i = 0; i < blueprint->parameter_count; i++) {
-        if (!tn_parameter_learns(blueprint, first_layer, i)) continue;
-        const tn_parameter *parameter = &blueprint->parameters[i];
-        tn_update operation = {
-            .values = tn_store_parameter(store, TN_PLANE_VALUES, i),
-            .deltas = tn_store_parameter(store, TN_PLANE_DELTAS, i),
-            .first_moments = tn_store_parameter(store, TN_PLANE_FIRST_MOMENTS, i),
-            .second_moments = tn_store_parameter(store, TN_PLANE_SECOND_MOMENTS, i),
-            .count = parameter->count,
-            .rate = (float)(rate * blueprint->layers[parameter->layer].rate),
-            .decay = parameter->role == TN_ROLE_WEIGHTS ? (float)regimen->decay : 0,
-            .batch = (float)batch,
-            .momentum = (float)regimen->momentum,
-            .b1 = (float)regimen->b1,
-            .b2 = (float)regimen->b2,
-            .epsilon = (float)regimen->eps,
-            .step = network->progress.updates,
-        };
-        device->gradients->update(network->stream, &operation);
-    }
+    for (uint32_t i = 0; i < blueprint->parameter_count; i++)
+        if (tn_parameter_learns(blueprint, first_layer, i))
+            update_parameter(network, i, iteration, rate);
+    if (network->progress.averaging != tn_is_averaged(&blueprint->regimen, iteration + 1))
+        start_or_end_average(network);
     return device->finish(network->stream, error);
 }
 
@@ -171,7 +210,9 @@ tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *les
                        "the loss is not finite: check the inputs, or lower learning_rate or "
                        "lengthen burn_in");
 
-    tenure_status status = tn_program_backward(program, network->store, error);
+    uint64_t earlier = network->progress.seen - (uint64_t)network->progress.passes * graph->batch;
+    uint64_t iteration = earlier / samples_of_iteration(&blueprint->regimen);
+    tenure_status status = tn_program_backward(program, network->store, iteration, error);
     if (status != TENURE_OK) {
         drop_iteration(network);
         return status;
@@ -179,12 +220,12 @@ tenure_status tn_network_learn(tenure_network *network, const tenure_lesson *les
     network->progress.seen += graph->batch;
     if (out_loss) *out_loss = loss / graph->batch;
     if (++network->progress.passes < blueprint->regimen.subdivisions) return TENURE_OK;
-    return update(network, error);
+    return update(network, iteration, error);
 }
 
 static tenure_status learn(tenure_network *network, const tenure_lesson *lesson, double *out_loss,
                            tenure_error *error) {
-    TN_TRY(require_trainable(network, error));
+    TN_TRY(tn_require_trainable(network, error));
     tn_shape shape = network->fitting.training.graph->views[TN_INPUT_VIEW].shape;
     TN_REQUIRE(lesson->inputs, error);
     if (lesson->input_count != tn_shape_size(shape))
@@ -209,28 +250,5 @@ void tn_network_drop_passes(tenure_network *network) {
 
 void tn_network_forget_seen(tenure_network *network) {
     network->progress.seen = 0;
-}
-
-static tenure_status write_weights(tn_scope *scratch, const tenure_network *network,
-                                   const char *path, tenure_error *error) {
-    tn_draft *draft;
-    TN_TRY(tn_draft_create(scratch, path, &draft, error));
-    TN_TRY(tn_weights_write_header(draft, network->fork, network->progress.seen, error));
-    TN_TRY(tn_store_write(scratch, network->store, network->stream, network->fitting.blueprint,
-                          draft, error));
-    return tn_draft_publish(draft, error);
-}
-
-tenure_status tn_network_save(tenure_network *network, const char *path, tenure_error *error) {
-    TN_TRY(require_trainable(network, error));
-    tn_scope *scratch;
-    TN_TRY(tn_scope_create(network->scope, "saving", &scratch, error));
-    tenure_status status = write_weights(scratch, network, path, error);
-    tn_scope_destroy(&scratch);
-    return status;
-}
-
-tenure_status tenure_network_save(tenure_network *network, const char *path, tenure_error *error) {
-    TN_REQUIRE(path, error);
-    TN_RETURN_WITHIN(tn_network_enter, network, error, tn_network_save(network, path, error));
+    network->progress.averaging = false;
 }

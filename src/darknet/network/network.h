@@ -22,6 +22,7 @@ typedef struct {
     uint64_t seen;
     uint64_t updates;
     uint32_t passes; /* since the last update */
+    bool averaging;  /* the store's average has been started */
 } tn_progress;
 
 struct tenure_network {
@@ -46,10 +47,11 @@ struct tenure_network {
 /* Like tn_network_enter, for what needs no weights and no open runtime. */
 tenure_status tn_network_claim(tenure_network *network, tenure_error *error);
 
+tenure_status tn_require_trainable(const tenure_network *network, tenure_error *error);
+
 /* A stage's own network on the same weights. Its fitting is described, and has no memory. */
 tenure_status tn_network_clone_for_stage(const tenure_network *network,
                                          tenure_network **out_network, tenure_error *error);
-void tn_network_free(tenure_network *network);
 
 /* Runs `call` on the claimed or entered network, and returns its status. */
 #define TN_RETURN_WITHIN(claim, network, error, call) \

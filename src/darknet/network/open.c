@@ -68,7 +68,8 @@ static tenure_status load_weights(tn_scope *scratch, tenure_network *network,
                        blueprint->layer_count - 1);
     }
     TN_TRY(tn_store_allocate(network->store, network->stream, error));
-    return tn_store_load(scratch, network->store, network->stream, &reader, network->seed, error);
+    return tn_store_load(scratch, network->store, TN_PLANE_VALUES, network->stream, &reader,
+                         network->seed, error);
 }
 
 static tenure_status load(tenure_network *network, const char *cfg_path, const char *weights_path,
@@ -132,19 +133,45 @@ tenure_status tenure_network_open(tenure_runtime *runtime, const char *cfg_path,
     return deliver(status, network, out_network);
 }
 
+static tenure_status describe_like(tenure_network *network, const tenure_network *original,
+                                   uint32_t batch, tenure_error *error) {
+    tn_shape input = original->fitting.blueprint->input;
+    network->fork = original->fork;
+    TN_TRY(tn_cfg_copy(network->text, original->cfg, &network->cfg, error));
+    tn_blueprint_order order = {.cfg = network->cfg,
+                                .fork = network->fork,
+                                .width = input.width,
+                                .height = input.height,
+                                .training = tn_is_trainable(network)};
+    return tn_fitting_describe(network, &order, batch, &network->fitting, error);
+}
+
+static tenure_status load_like(tenure_network *network, const tenure_network *model,
+                               const char *weights_path, tenure_error *error) {
+    tn_scope *scratch;
+    tn_weights_file weights;
+    TN_TRY(tn_scope_create(network->scope, "loading", &scratch, error));
+    TN_TRY(tn_weights_open(scratch, weights_path, &weights, error));
+    TN_TRY(describe_like(network, model, 1, error));
+    TN_TRY(load_weights(scratch, network, &weights, error));
+    tn_scope_destroy(&scratch);
+    return tn_fitting_allocate(network, &network->fitting, error);
+}
+
+tenure_status tn_network_open_like(const tenure_network *model, const char *weights_path,
+                                   tenure_network **out_network, tenure_error *error) {
+    tenure_network *network = NULL;
+    tenure_status status = create(model->runtime, 0, model->seed, &network, error);
+    if (status == TENURE_OK) status = load_like(network, model, weights_path, error);
+    return deliver(status, network, out_network);
+}
+
 static tenure_status imitate(tenure_network *clone, const tenure_network *original, bool copy,
                              tenure_error *error) {
     const tn_fitting *model = &original->fitting;
     tn_fitting *fitting = &clone->fitting;
-    clone->fork = original->fork;
     clone->progress = original->progress;
-    TN_TRY(tn_cfg_copy(clone->text, original->cfg, &clone->cfg, error));
-    tn_blueprint_order order = {.cfg = clone->cfg,
-                                .fork = clone->fork,
-                                .width = model->blueprint->input.width,
-                                .height = model->blueprint->input.height,
-                                .training = tn_is_trainable(clone)};
-    TN_TRY(tn_fitting_describe(clone, &order, model->inference.graph->batch, fitting, error));
+    TN_TRY(describe_like(clone, original, model->inference.graph->batch, error));
     if (!clone->staged) TN_TRY(tn_fitting_allocate(clone, fitting, error));
     if (!copy || !tn_has_weights(clone)) {
         clone->store = original->store;

@@ -32,6 +32,7 @@ tn_network_view tn_network_view_of(tenure_network *network) {
         .pass_batch = tn_pass_batch(&fitting->blueprint->regimen),
         .seed = network->seed,
         .seen = network->progress.seen,
+        .averaging = network->progress.averaging,
         .findings = &network->findings,
         .sightings = &network->sightings,
         .scratch = &network->scratch,

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t pass_batch;
     uint64_t seed;
     uint64_t seen;
+    bool averaging; /* it has an average of its weights, for ema_alpha */
     /* Each is kept between calls. */
     tn_buffer *findings, *sightings, *scratch;
 } tn_network_view;
@@ -43,5 +44,19 @@ void tn_network_drop_passes(tenure_network *network);
 /* Starts the schedule again, as for weights that were trained on something else. */
 void tn_network_forget_seen(tenure_network *network);
 tenure_status tn_network_save(tenure_network *network, const char *path, tenure_error *error);
+/* Only while it is averaging. The file is an ordinary .weights. */
+tenure_status tn_network_save_average(tenure_network *network, const char *path,
+                                      tenure_error *error);
+/* These two leave their working memory in `scratch`. The first needs ema_alpha. */
+tenure_status tn_network_load_average(tn_scope *scratch, tenure_network *network, const char *path,
+                                      tenure_error *error);
+/* A file that is damaged, or for another cfg, is not the same. */
+tenure_status tn_network_has_weights_of(tn_scope *scratch, const tenure_network *network,
+                                        const char *path, bool *out_same, tenure_error *error);
+
+/* The same cfg, fork and size with other weights, for inference. It needs no entering. */
+tenure_status tn_network_open_like(const tenure_network *model, const char *weights_path,
+                                   tenure_network **out_network, tenure_error *error);
+void tn_network_free(tenure_network *network);
 
 #endif

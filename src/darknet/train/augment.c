@@ -17,11 +17,8 @@ static float draw_within(double limit, tn_random *random) {
     return tn_random_between(random, (float)-limit, (float)limit);
 }
 
-/* A factor from 1 to `limit`, or its inverse. */
 static float draw_factor(double limit, tn_random *random) {
-    if (limit <= 0) return 1;
-    float factor = tn_random_between(random, 1, (float)limit);
-    return toss(random) ? factor : 1 / factor;
+    return limit > 0 ? tn_random_factor(random, (float)limit) : 1;
 }
 
 /* What `resize` cuts from one side, as a fraction of the picture. Less than 0 pads. */

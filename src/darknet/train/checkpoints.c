@@ -1,12 +1,14 @@
 #include "darknet/train/checkpoints.h"
 
+#include "darknet/train/validate.h"
 #include "darknet/weights/file.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-/* A .weights file has no place for its score, so a note beside _best says what to beat. */
+/* A .weights file has no place for its score, so a note beside _best has it. A note without one
+ * marks a _best that is left from a run that was overwritten. */
 #define NOTE "best.txt"
 
 enum { LONGEST_ENDING = 48, SEEN_OFFSET = 12, SCORE_UNITS = 1000000 };
@@ -62,6 +64,25 @@ static tenure_status refuse(const char *path, const char *advice, tenure_error *
                    path, advice);
 }
 
+/* Two experiments may have seen equally many pictures, so the weights are compared too. */
+static tenure_status check_continues(tn_scope *scope, const tn_checkpoints *checkpoints,
+                                     uint64_t seen, bool *out_continues, tenure_error *error) {
+    file_path last = weights_path(checkpoints, "last", 0);
+    file_path final = weights_path(checkpoints, "final", 0);
+    uint64_t last_seen, final_seen;
+    TN_TRY(read_seen(scope, last.text, &last_seen, error));
+    TN_TRY(read_seen(scope, final.text, &final_seen, error));
+    *out_continues = false;
+    if (seen == 0 || seen < last_seen || (seen != last_seen && seen != final_seen))
+        return TENURE_OK;
+    const tenure_network *network = checkpoints->reporter->network;
+    if (seen == last_seen)
+        TN_TRY(tn_network_has_weights_of(scope, network, last.text, out_continues, error));
+    if (seen == final_seen && !*out_continues)
+        TN_TRY(tn_network_has_weights_of(scope, network, final.text, out_continues, error));
+    return TENURE_OK;
+}
+
 /* _last is written before any other, so a run is continued by the weights of its _last. Darknet
  * may leave its _final further on, or alone. A _final that _last has passed is from before
  * max_batches was raised. */
@@ -71,10 +92,7 @@ static tenure_status check_earlier_run(tn_scope *scope, const tn_checkpoints *ch
     file_path last = weights_path(checkpoints, "last", 0);
     file_path final = weights_path(checkpoints, "final", 0);
     file_path best = weights_path(checkpoints, "best", 0);
-    uint64_t last_seen, final_seen;
-    TN_TRY(read_seen(scope, last.text, &last_seen, error));
-    TN_TRY(read_seen(scope, final.text, &final_seen, error));
-    *out_continues = seen > 0 && (seen == last_seen || (seen == final_seen && seen > last_seen));
+    TN_TRY(check_continues(scope, checkpoints, seen, out_continues, error));
     if (*out_continues) return TENURE_OK;
     if (tn_path_exists(last.text)) return refuse(last.text, "Resume from that file, choose", error);
     if (tn_path_exists(final.text))
@@ -82,7 +100,11 @@ static tenure_status check_earlier_run(tn_scope *scope, const tn_checkpoints *ch
     if (tn_path_exists(best.text)) return refuse(best.text, "Choose", error);
 
     const tn_reporter *reporter = checkpoints->reporter;
-    uint64_t end = tn_network_view_of(reporter->network).blueprint->regimen.max_batches;
+    const tn_regimen *regimen = &tn_network_view_of(reporter->network).blueprint->regimen;
+    file_path average = weights_path(checkpoints, "ema", 0);
+    if (regimen->ema_alpha > 0 && tn_path_exists(average.text))
+        return refuse(average.text, "Choose", error);
+    uint64_t end = regimen->max_batches;
     for (uint64_t at = (reporter->iteration / keep_every + 1) * keep_every; at <= end;
          at += keep_every) {
         file_path numbered = weights_path(checkpoints, NULL, at);
@@ -103,19 +125,35 @@ static tenure_status write_text(tn_scope *scope, const char *path, const char *t
     return TENURE_OK;
 }
 
-static tenure_status read_best_score(tn_scope *scope, tn_checkpoints *checkpoints,
-                                     tenure_error *error) {
-    file_path best = weights_path(checkpoints, "best", 0), note = path_of(checkpoints, NOTE);
-    if (!tn_path_exists(best.text)) return TENURE_OK;
-    if (tn_path_exists(note.text)) {
-        const tn_cfg *file;
-        TN_TRY(tn_cfg_read_data(scope, note.text, &file, error));
-        const tn_entry *entry = tn_section_find(&file->sections[0], "score");
-        tn_bytes text = tn_bytes_of(entry ? entry->value : "");
-        if (tn_take_number(&text, &checkpoints->best_score)) return TENURE_OK;
-    }
+static tenure_status inherit_best(tn_scope *scope, tn_checkpoints *checkpoints,
+                                  tenure_error *error) {
+    file_path note = path_of(checkpoints, NOTE);
+    checkpoints->inherits_best = tn_path_exists(weights_path(checkpoints, "best", 0).text);
+    if (!checkpoints->inherits_best || !tn_path_exists(note.text)) return TENURE_OK;
+    const tn_cfg *file;
+    TN_TRY(tn_cfg_read_data(scope, note.text, &file, error));
+    if (tn_section_find(&file->sections[0], "score")) return TENURE_OK;
+    checkpoints->inherits_best = false;
     tn_runtime_log(tn_network_view_of(checkpoints->reporter->network).runtime, TENURE_LOG_WARNING,
-                   "%s has no score on record, so the next validation will replace it", best.text);
+                   "%s has no score on record, so the next validation will replace it",
+                   weights_path(checkpoints, "best", 0).text);
+    return TENURE_OK;
+}
+
+static tenure_status resume_average(tn_scope *scope, const tn_checkpoints *checkpoints,
+                                    uint64_t seen, bool continues, tenure_error *error) {
+    const tn_reporter *reporter = checkpoints->reporter;
+    tn_network_view view = tn_network_view_of(reporter->network);
+    if (view.averaging || !tn_is_averaged(&view.blueprint->regimen, reporter->iteration))
+        return TENURE_OK;
+    file_path path = weights_path(checkpoints, "ema", 0);
+    uint64_t average_seen;
+    TN_TRY(read_seen(scope, path.text, &average_seen, error));
+    if (continues && average_seen == seen)
+        return tn_network_load_average(scope, reporter->network, path.text, error);
+    tn_runtime_log(view.runtime, TENURE_LOG_WARNING,
+                   "there is no %s for these weights, so the average for ema_alpha starts here",
+                   path.text);
     return TENURE_OK;
 }
 
@@ -139,9 +177,11 @@ tenure_status tn_checkpoints_open(tn_scope *scope, tn_reporter *reporter, const 
 
     file_path note = path_of(out_checkpoints, NOTE);
     if (continues)
-        TN_TRY(read_best_score(looking, out_checkpoints, error));
-    else if (tn_path_exists(note.text))
+        TN_TRY(inherit_best(looking, out_checkpoints, error));
+    else if (tn_path_exists(note.text) ||
+             tn_path_exists(weights_path(out_checkpoints, "best", 0).text))
         TN_TRY(write_text(looking, note.text, "# Not validated yet.\n", error));
+    TN_TRY(resume_average(looking, out_checkpoints, seen, continues, error));
     tn_scope_destroy(&looking);
     return TENURE_OK;
 }
@@ -155,15 +195,56 @@ tenure_status tn_checkpoints_save(const tn_checkpoints *checkpoints, const char 
     return TENURE_OK;
 }
 
-tenure_status tn_checkpoints_offer(tn_scope *scope, tn_checkpoints *checkpoints, double score,
-                                   tenure_error *error) {
-    unsigned units = (unsigned)lround(score * SCORE_UNITS);
-    /* Of two equal scores, the later has had more training. */
-    if ((double)units / SCORE_UNITS < checkpoints->best_score) return TENURE_OK;
-    TN_TRY(tn_checkpoints_save(checkpoints, "best", error));
+tenure_status tn_checkpoints_save_average(const tn_checkpoints *checkpoints, tenure_error *error) {
+    tenure_network *network = checkpoints->reporter->network;
+    if (!tn_network_view_of(network).averaging) return TENURE_OK;
+    return tn_network_save_average(network, weights_path(checkpoints, "ema", 0).text, error);
+}
+
+static unsigned units_of(double score) {
+    return (unsigned)lround(score * SCORE_UNITS);
+}
+
+static tenure_status record_best(tn_scope *scope, tn_checkpoints *checkpoints, uint64_t iteration,
+                                 double score, tenure_error *error) {
+    unsigned units = units_of(score);
     checkpoints->best_score = (double)units / SCORE_UNITS;
     char text[80];
-    snprintf(text, sizeof text, "iteration=%" PRIu64 "\nscore=%u.%06u\n",
-             checkpoints->reporter->iteration, units / SCORE_UNITS, units % SCORE_UNITS);
+    snprintf(text, sizeof text, "iteration=%" PRIu64 "\nscore=%u.%06u\n", iteration,
+             units / SCORE_UNITS, units % SCORE_UNITS);
     return write_text(scope, path_of(checkpoints, NOTE).text, text, error);
+}
+
+tenure_status tn_checkpoints_judge_best(tn_scope *scope, tn_checkpoints *checkpoints,
+                                        const tn_data *data, const tn_dataset *exam,
+                                        tenure_error *error) {
+    if (!checkpoints->inherits_best) return TENURE_OK;
+    checkpoints->inherits_best = false;
+    tn_reporter *reporter = checkpoints->reporter;
+    tn_network_view view = tn_network_view_of(reporter->network);
+    tenure_network *best;
+    tenure_error fault;
+    tenure_status status = tn_network_open_like(
+        reporter->network, weights_path(checkpoints, "best", 0).text, &best, &fault);
+    if (status == TENURE_ERROR_FORMAT || status == TENURE_ERROR_NOT_FOUND) {
+        tn_runtime_log(view.runtime, TENURE_LOG_WARNING, "the best so far is replaced: %s",
+                       fault.message);
+        return TENURE_OK;
+    }
+    if (status != TENURE_OK) return tn_fail(error, status, "%s", fault.message);
+
+    tenure_validation result;
+    uint64_t iteration = tn_network_view_of(best).seen / view.blueprint->regimen.batch;
+    status = tn_validate(best, data, exam, &(tenure_validate_options){0}, reporter, &result, error);
+    tn_network_free(best);
+    TN_TRY(status);
+    return record_best(scope, checkpoints, iteration, result.score, error);
+}
+
+tenure_status tn_checkpoints_offer(tn_scope *scope, tn_checkpoints *checkpoints, double score,
+                                   tenure_error *error) {
+    /* Of two equal scores, the later has had more training. */
+    if ((double)units_of(score) / SCORE_UNITS < checkpoints->best_score) return TENURE_OK;
+    TN_TRY(tn_checkpoints_save(checkpoints, "best", error));
+    return record_best(scope, checkpoints, checkpoints->reporter->iteration, score, error);
 }

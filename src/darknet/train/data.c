@@ -185,6 +185,12 @@ tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_bl
         .classes = detects ? blueprint->classes : (uint32_t)tn_shape_size(output),
         .top = DEFAULT_TOP,
     };
+    const tn_entry *difficult = find_key(&data, "difficult");
+    if (difficult && detects)
+        return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                       "%s:%u: Tenure cannot leave difficult objects out of the mAP; remove that "
+                       "line to count their detections as wrong",
+                       path, difficult->line);
     warn_of_unused_keys(runtime, &data);
     warn_if_shadowed(runtime, &data, "train");
     warn_if_shadowed(runtime, &data, "valid");

@@ -148,7 +148,7 @@ static tenure_status save_last(training *run, tenure_error *error) {
     TN_TRY(tn_checkpoints_save(&run->checkpoints, "last", error));
     run->saved_iteration = run->reporter.iteration;
     run->saved_time = tn_os_nanoseconds();
-    return TENURE_OK;
+    return tn_checkpoints_save_average(&run->checkpoints, error);
 }
 
 /* For a failure that is no fault of the weights: what they have learned should outlive it. */
@@ -188,8 +188,9 @@ static tenure_status iterate(training *run, tenure_error *error) {
 static tenure_status validate(training *run, tenure_error *error) {
     tenure_validation result;
     TN_TRY(take_size(run, run->home, error));
-    TN_TRY(tn_validate(&run->data, &run->exam, &(tenure_validate_options){0}, &run->reporter,
-                       &result, error));
+    TN_TRY(tn_validate(run->network, &run->data, &run->exam, &(tenure_validate_options){0},
+                       &run->reporter, &result, error));
+    TN_TRY(tn_checkpoints_judge_best(run->scope, &run->checkpoints, &run->data, &run->exam, error));
     return tn_checkpoints_offer(run->scope, &run->checkpoints, result.score, error);
 }
 

@@ -101,18 +101,19 @@ static tenure_status mark(tn_scope *scope, marking *state, tn_reporter *reporter
     }
     *out_result = sum_up(state);
     if (state->options->visit_class) visit_classes(state);
-    tn_report(reporter, (tenure_progress){TENURE_STAGE_VALIDATED, .validation = out_result});
     return TENURE_OK;
 }
 
-tenure_status tn_validate(const tn_data *data, const tn_dataset *dataset,
+tenure_status tn_validate(tenure_network *network, const tn_data *data, const tn_dataset *dataset,
                           const tenure_validate_options *options, tn_reporter *reporter,
                           tenure_validation *out_result, tenure_error *error) {
     tn_scope *scope;
-    TN_TRY(tn_scope_create(tn_network_view_of(reporter->network).scope, "marking", &scope, error));
-    marking state = {reporter->network, data, dataset, .options = options};
+    TN_TRY(tn_scope_create(tn_network_view_of(network).scope, "marking", &scope, error));
+    marking state = {network, data, dataset, .options = options};
     tenure_status status = mark(scope, &state, reporter, out_result, error);
     tn_scope_destroy(&scope);
+    if (status == TENURE_OK && network == reporter->network)
+        tn_report(reporter, (tenure_progress){TENURE_STAGE_VALIDATED, .validation = out_result});
     return status;
 }
 
@@ -127,7 +128,7 @@ static tenure_status validate_file(tn_scope *scope, tenure_network *network, con
     uint64_t no_room = 0;
     TN_TRY(tn_data_read(scope, view.runtime, view.blueprint, data_path, &data, error));
     TN_TRY(tn_dataset_read(scope, &data, "valid", &no_room, &reporter, &dataset, error));
-    return tn_validate(&data, &dataset, options, &reporter, out_result, error);
+    return tn_validate(network, &data, &dataset, options, &reporter, out_result, error);
 }
 
 tenure_status tenure_network_validate(tenure_network *network, const char *data_path,

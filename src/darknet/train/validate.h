@@ -4,8 +4,9 @@
 
 #include "darknet/train/dataset.h"
 
-/* On the reporter's network, which has been entered. Its callback is used, not the options'. */
-tenure_status tn_validate(const tn_data *data, const tn_dataset *dataset,
+/* The network has been entered. The reporter's callback is used, not the options', and is told the
+ * result only if the network is the reporter's own. */
+tenure_status tn_validate(tenure_network *network, const tn_data *data, const tn_dataset *dataset,
                           const tenure_validate_options *options, tn_reporter *reporter,
                           tenure_validation *out_result, tenure_error *error);
 

@@ -249,6 +249,45 @@ static void out_of_memory_with_a_classifier(void **state) {
     fail_each_allocation(*state, classifier, validate);
 }
 
+static int stop_at_a_new_best(void *user, const tenure_progress *progress) {
+    (void)user;
+    return progress->stage == TENURE_STAGE_SAVED && strstr(progress->path, "_best");
+}
+
+/* It reads _last, the average and _best. */
+static void out_of_memory_while_resuming(void **state) {
+    trial *self = *state;
+    static const uint32_t weights[9] = {0, 2, 5, 1100};
+    static const char *const files[] = {"birds_last.weights", "birds_best.weights",
+                                        "birds_ema.weights"};
+    char folder[4096];
+    snprintf(folder, sizeof folder, "%s", scratch_path("."));
+    save_text("birds.cfg", "[net]\nwidth=1\nheight=1\nchannels=1\nmax_batches=2200\nema_alpha=.9\n"
+                           "learning_rate=0\n[connected]\noutput=2\n[softmax]\n");
+    self->options = (tenure_train_options){.size = sizeof self->options,
+                                           .progress = stop_at_a_new_best,
+                                           .backup = folder,
+                                           .validate_every = 1};
+    tenure_network_options options = {.size = sizeof options, .flags = TENURE_NETWORK_TRAINABLE};
+    tenure_network_destroy(&self->network);
+    long held = self->counter.live_blocks, call = 0;
+    for (bool failed = true; failed;) {
+        tenure_error error;
+        for (size_t i = 0; i < 3; i++) save_file(scratch_path(files[i]), weights, sizeof weights);
+        assert_ok(tenure_network_open(self->runtime, scratch_path("birds.cfg"),
+                                      scratch_path(files[0]), &options, &self->network, &error));
+        self->counter.calls = 0;
+        self->counter.fail_at = ++call;
+        tenure_status status = train(self, &error);
+        failed = self->counter.calls >= call;
+        self->counter.fail_at = 0;
+        assert_int_equal(status, failed ? TENURE_ERROR_MEMORY : TENURE_ERROR_CANCELLED);
+        tenure_network_destroy(&self->network);
+        assert_int_equal(self->counter.live_blocks, held);
+    }
+    assert_true(call > 20);
+}
+
 #define trial_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -261,6 +300,7 @@ int main(void) {
         trial_test(bad_arguments_are_refused),
         trial_test(out_of_memory_with_a_detector),
         trial_test(out_of_memory_with_a_classifier),
+        trial_test(out_of_memory_while_resuming),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

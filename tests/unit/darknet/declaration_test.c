@@ -48,6 +48,12 @@ TEST(some_faults_stop_only_a_training) {
         {NET "saturation=0\n" POOL, ":5: saturation should be above 0"},
         {NET "cutmix=1\n" POOL, ":5: Tenure cannot train with cutmix=1"},
         {NET "resize_step=64\n" POOL, ":5: Tenure cannot train with resize_step=64"},
+        {NET "ema_alpha=1\n" POOL, ":5: ema_alpha should be at least 0 and below 1"},
+        {NET "[dropout]\ndropblock=1\n",
+         ":6: layer 0 [dropout]: Tenure cannot train with dropblock"},
+        {NET "[crop]\nangle=7\n", ":6: layer 0 [crop]: Tenure cannot train with angle=7"},
+        {NET "[crop]\nexposure=0\n", ":6: layer 0 [crop]: exposure should be above 0"},
+        {NET "[crop]\nsaturation=2\n", "saturation needs a picture of 1 or 3 channels, not 2"},
         {NET "[conv]\ncbn=1\n", ":6: layer 0 [conv]: Tenure cannot train"},
     };
     for (size_t i = 0; i < TN_COUNT(faults); i++) {
@@ -63,18 +69,11 @@ TEST(some_faults_stop_only_a_training) {
     assert_string_equal(warnings, "");
 }
 
-TEST(a_training_is_told_what_it_goes_without) {
-    static const char *const ignored[][2] = {
-        {NET "ema_alpha=0.9998\n" POOL, ":5: ema_alpha=0.9998 is ignored: Tenure keeps no"},
-        {NET "[dropout]\ndropblock=1\n", ":6: layer 0 [dropout]: dropblock=1 is ignored"},
-        {NET "[crop]\nexposure=1.5\n", ":6: layer 0 [crop]: exposure=1.5 is ignored"},
-    };
-    for (size_t i = 0; i < TN_COUNT(ignored); i++) {
-        blueprint_of(ignored[i][0], TENURE_FORK_ALEXEYAB, false);
-        assert_string_equal(warnings, "");
-        blueprint_of(ignored[i][0], TENURE_FORK_ALEXEYAB, true);
-        assert_non_null(strstr(warnings, ignored[i][1]));
-    }
+TEST(a_run_that_is_too_short_for_an_average_is_told) {
+    blueprint_of(NET "ema_alpha=.9\nmax_batches=2001\n" POOL, TENURE_FORK_ALEXEYAB, true);
+    assert_string_equal(warnings, "");
+    blueprint_of(NET "ema_alpha=.9\nmax_batches=2000\n" POOL, TENURE_FORK_ALEXEYAB, true);
+    assert_non_null(strstr(warnings, "does nothing unless max_batches is above 2000"));
 }
 
 TEST(any_layer_can_be_held_back) {
@@ -83,9 +82,11 @@ TEST(any_layer_can_be_held_back) {
                                           TENURE_FORK_ALEXEYAB, true)
                                  ->layers;
     assert_true(layers[0].rate == .5f && !layers[0].stop_backward && !layers[0].only_forward);
-    assert_true(layers[1].rate == 1 && layers[1].stop_backward);
+    assert_true(layers[1].rate == 1 && !layers[1].stop_backward);
     assert_true(layers[2].rate == 0 && layers[2].only_forward);
-    assert_non_null(strstr(warnings, "not only until iteration 800"));
+    assert_true(layers[0].frozen_for == 800 && layers[1].stopped_for == 800);
+    assert_int_equal(layers[2].frozen_for, 0);
+    assert_string_equal(warnings, "");
 }
 
 TEST(shared_weights_have_one_owner) {
@@ -113,7 +114,7 @@ int main(void) {
         CASE(the_regimen_has_darknets_defaults),
         CASE(the_regimen_is_read),
         CASE(some_faults_stop_only_a_training),
-        CASE(a_training_is_told_what_it_goes_without),
+        CASE(a_run_that_is_too_short_for_an_average_is_told),
         CASE(any_layer_can_be_held_back),
         CASE(shared_weights_have_one_owner),
         CASE(a_vector_has_no_other_size),

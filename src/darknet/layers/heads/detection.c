@@ -29,7 +29,7 @@ static void declare(tn_declaration *declaration, void *settings) {
     self->object_scale = (float)tn_option_number(declaration, "object_scale", 1);
     self->noobject_scale = (float)tn_option_number(declaration, "noobject_scale", 1);
     self->class_scale = (float)tn_option_number(declaration, "class_scale", 1);
-    tn_head_read_augmentation(declaration, 90);
+    tn_head_read_augmentation(declaration);
     tn_options_refuse_training(declaration, "forced random");
     tn_options_ignore(declaration, "reorg");
     if (tn_option_count(declaration, "coords", 1) != 4)

@@ -38,13 +38,12 @@ void tn_head_require_input(tn_declaration *declaration, uint64_t needed, bool fl
               entry ? entry->line : sizer->section->line);
 }
 
-void tn_head_read_augmentation(tn_declaration *declaration, uint32_t pjreddie_max_boxes) {
+void tn_head_read_augmentation(tn_declaration *declaration) {
     tn_regimen *regimen = declaration->regimen;
-    bool alexeyab = declaration->fork == TENURE_FORK_ALEXEYAB;
     regimen->jitter = tn_option_number(declaration, "jitter", 0.2);
     regimen->resize = tn_option_number(declaration, "resize", 1);
     regimen->random = tn_option_number(declaration, "random", 0);
-    regimen->max_boxes = tn_option_count(declaration, "max", alexeyab ? 200 : pjreddie_max_boxes);
+    regimen->max_boxes = tn_option_count(declaration, "max", UINT32_MAX);
     if (!declaration->training) return;
     if (regimen->jitter < 0 || regimen->jitter > 0.5)
         tn_reject(declaration, "jitter", "jitter is cut from each side, so it is from 0 to 0.5");

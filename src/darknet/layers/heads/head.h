@@ -18,7 +18,7 @@ void tn_head_require_input(tn_declaration *declaration, uint64_t needed, bool fl
                            const char *formula);
 
 /* Reads jitter, resize, random and max into the regimen, where the last layer's stay. */
-void tn_head_read_augmentation(tn_declaration *declaration, uint32_t pjreddie_max_boxes);
+void tn_head_read_augmentation(tn_declaration *declaration);
 
 /* The layer's input as one pixel, with every value in Darknet's order. */
 static inline tn_shape tn_head_flat_shape(const tn_layer *layer) {

@@ -36,7 +36,7 @@ static void declare(tn_declaration *declaration, void *settings) {
     self->object_scale = (float)tn_option_number(declaration, "object_scale", 1);
     self->noobject_scale = (float)tn_option_number(declaration, "noobject_scale", 1);
     self->class_scale = (float)tn_option_number(declaration, "class_scale", 1);
-    tn_head_read_augmentation(declaration, 30);
+    tn_head_read_augmentation(declaration);
     tn_options_refuse(declaration, "background classfix");
     tn_options_ignore(declaration, "absolute log sqrt mask_scale");
 }

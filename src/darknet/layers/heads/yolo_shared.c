@@ -54,7 +54,7 @@ void tn_yolo_declare(tn_declaration *declaration, tn_yolo *self, uint32_t coords
     self->nms_kind = nms_kinds[tn_option_choice(declaration, "nms_kind", nms_names)];
     self->beta_nms = option(declaration, "beta_nms", TN_USUAL_BETA);
     read_loss(declaration, self);
-    tn_head_read_augmentation(declaration, 90);
+    tn_head_read_augmentation(declaration);
 }
 
 static tn_blend blend_of(const tn_layer *layer, uint32_t channel) {
