@@ -198,13 +198,15 @@ typedef struct tenure_translation {
 typedef struct tenure_worker_options {
     size_t size;
     /* Sentences decoded together; as one finishes the next joins. Default 32, or 128 on a GPU; at
-     * most 1024. */
+     * most 1024. For short jobs that come while a longer one runs, a scheduler has a quarter more
+     * of these, rounded up, and of `batch_tokens`. */
     uint32_t batch;
     /* No sentence joins that would take the batch past this many given tokens: those of sources,
      * prefixes and targets. Default 4096, or 8192 on a GPU. */
     uint32_t batch_tokens;
-    /* Schedulers only: sentences that may wait. A larger job enters an empty queue. Default 1024.
-     */
+    /* Schedulers only: sentences that may wait. A larger job enters an empty queue, and a job
+     * that asks for no more than an equal share enters a full one, until as many again wait.
+     * Default 1024. */
     uint32_t queue;
     uint32_t reserved;
 } tenure_worker_options;
@@ -252,7 +254,9 @@ TENURE_API tenure_status tenure_scheduler_create(tenure_model *model,
                                                  tenure_error *error);
 
 /* Checks and tokenizes the request on the calling thread, then queues it, waiting up to
- * `timeout_ms` for room. Jobs start in the order they were queued, and share batches. */
+ * `timeout_ms` for room. Jobs share batches and take turns, so they may end in any order: a free
+ * place goes to the job that has fewest, though the oldest may have twice as many. A job of at most
+ * a quarter of a batch starts at the next step, unless other short ones have taken that room. */
 TENURE_API tenure_status tenure_scheduler_submit(tenure_scheduler *scheduler,
                                                  const tenure_request *request, uint32_t timeout_ms,
                                                  tenure_job **out_job, tenure_error *error);

@@ -135,6 +135,18 @@ def test_a_short_request_shares_the_batch_of_a_long_one(tenure):
     assert [reply["id"] for reply in replies(tenure, long, short)] == ["short", "long"]
 
 
+def test_a_short_request_is_answered_while_a_long_one_fills_the_batch(tenure):
+    with tenure.start(*SERVE, "--batch", 4) as process:
+        assert ask(process, {"id": 1, **ENDLESS}, HELLO)["text"] == GERMAN[0]
+
+
+def test_sample_false_wins_over_what_implies_sampling(tenure):
+    wild = {"text": SOURCES, "seed": 1, "temperature": 50, "top_k": 50, "top_p": 0.99}
+    found = by_id(replies(tenure, {"id": 1, **wild}, {"id": 2, "sample": False, **wild}))
+    sampled, plain = ([each["text"] for each in found[i]["translations"]] for i in (1, 2))
+    assert plain == GERMAN != sampled
+
+
 def test_cancelling(tenure):
     with tenure.start(*SERVE) as process:
         assert ask(process, {"id": 1, **ENDLESS}, {"id": 2, "op": "status"})["pending"] == 1
@@ -216,12 +228,12 @@ def test_caches_are_given_back_while_it_is_idle(tenure):
 
 
 def test_it_stops_reading_while_its_queue_is_full(tenure):
-    with tenure.start(*SERVE) as process:
-        send(process, {"id": "first", **ENDLESS})
+    slow = ENDLESS | {"text": ["the cat."] * 100}
+    with tenure.start(*SERVE, "--batch", 1) as process:
         os.set_blocking(process.stdin.fileno(), False)
         sent = 0
         while select.select([], [process.stdin], [], 1)[1]:
-            os.write(process.stdin.fileno(), encoded({"id": sent, "text": "a" + " " * 1000}))
+            os.write(process.stdin.fileno(), encoded({"id": sent, **slow}))
             sent += 1
             assert sent < 256 + 200  # the queue, the pipe and one read
 

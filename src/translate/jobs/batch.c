@@ -21,6 +21,10 @@ static batch_sizes sizes_for(const tenure_model *model) {
                                              : (batch_sizes){32, 4096, 256};
 }
 
+static size_t most_extra(const tn_batch *batch) {
+    return (batch->options.batch + 3) / 4;
+}
+
 void tn_batch_trim(tn_batch *batch) {
     tn_scope_destroy(&batch->caches);
 }
@@ -52,7 +56,7 @@ void tn_batch_start_afresh(tn_batch *batch) {
     batch->caches = NULL;
     batch->jobs = NULL;
     batch->jobs_end = &batch->jobs;
-    batch->seated = batch->tokens = batch->waiting = 0;
+    batch->seated = batch->tokens = batch->extra = batch->extra_tokens = batch->waiting = 0;
     for (size_t i = 0; i < batch->capacity; i++) batch->seats[i] = &batch->seat_storage[i];
 }
 
@@ -71,7 +75,7 @@ tenure_status tn_batch_init(tn_batch *batch, tn_scope *scope, tenure_model *mode
     if (!chosen->queue) chosen->queue = DEFAULT_QUEUE;
 
     batch->model = model;
-    batch->capacity = chosen->batch + chosen->batch / 4;
+    batch->capacity = chosen->batch + chosen->batch / 4 + most_extra(batch);
     tn_seat *seats = tn_allocate_raw(scope, "searches", batch->capacity * sizeof *seats, error);
     batch->seats =
         seats ? tn_allocate(scope, "seats", batch->capacity, sizeof(tn_seat *), error) : NULL;
@@ -88,6 +92,7 @@ tenure_status tn_batch_init(tn_batch *batch, tn_scope *scope, tenure_model *mode
 
 void tn_batch_add(tn_batch *batch, tenure_job *job) {
     job->next = NULL;
+    job->turn = batch->turns++;
     *batch->jobs_end = job;
     batch->jobs_end = &job->next;
     batch->waiting += tn_job_size(job);
@@ -117,8 +122,10 @@ static void sweep(tn_batch *batch) {
             continue;
         }
         tn_search_end(&seat->search, &batch->space);
-        batch->tokens -= seat->tokens;
+        *(seat->is_extra ? &batch->extra_tokens : &batch->tokens) -= seat->tokens;
+        batch->extra -= seat->is_extra;
         seat->job->running--;
+        seat->job->turn = batch->turns++;
     }
     batch->seated = kept;
 
@@ -161,24 +168,62 @@ static tn_segment *next_segment(const tn_batch *batch, const tenure_job *job) {
     return segment;
 }
 
+/* The job with the fewest seats, and of equals the one that has waited longest. The oldest may have
+ * twice as many: the jobs of one long file must end one after another, or the batch would drain
+ * before their owner sent more. */
+static tenure_job *whose_turn(const tn_batch *batch) {
+    tenure_job *chosen = NULL;
+    size_t fewest = SIZE_MAX;
+    for (tenure_job *job = batch->jobs; job; job = job->next) {
+        if (!next_segment(batch, job)) continue;
+        size_t seats = chosen ? job->running : job->running / 2;
+        if (chosen && (seats > fewest || (seats == fewest && job->turn > chosen->turn))) continue;
+        chosen = job;
+        fewest = seats;
+    }
+    return chosen;
+}
+
+static void take_seat(tn_batch *batch, tenure_job *job, tn_segment *segment, bool is_extra) {
+    tn_seat *seat = batch->seats[batch->seated++];
+    seat->job = job;
+    seat->segment = segment;
+    seat->tokens = tokens_of(segment);
+    seat->is_extra = is_extra;
+    tn_job_begin(job, segment, &seat->search);
+    batch->waiting--;
+    batch->extra += is_extra;
+    *(is_extra ? &batch->extra_tokens : &batch->tokens) += seat->tokens;
+}
+
 /* Seats about one encoder pass's worth of waiting sentences. */
 static void take_seats(tn_batch *batch) {
     size_t rows = 0, most_rows = sizes_for(batch->model).encoder_rows;
-    for (tenure_job *job = batch->jobs; job; job = job->next)
+    for (tenure_job *job; (job = whose_turn(batch));) {
+        tn_segment *segment = next_segment(batch, job);
+        size_t tokens = tokens_of(segment), taken = batch->seated - batch->extra;
+        if (taken == batch->capacity - most_extra(batch) ||
+            (rows > 0 && rows + tokens > most_rows) ||
+            (taken > 0 && batch->tokens + tokens > batch->options.batch_tokens))
+            return;
+        take_seat(batch, job, segment, false);
+        rows += tokens;
+    }
+}
+
+/* For jobs that would fit in them whole, and are shorter than one that is running. */
+static void take_extra_seats(tn_batch *batch) {
+    size_t longest = 0;
+    for (size_t i = 0; i < batch->seated; i++)
+        longest = tn_max(longest, tn_job_size(batch->seats[i]->job));
+    for (tenure_job *job = batch->jobs; job; job = job->next) {
+        if (tn_job_size(job) > most_extra(batch) || tn_job_size(job) >= longest) continue;
         for (tn_segment *segment; (segment = next_segment(batch, job));) {
-            size_t tokens = tokens_of(segment);
-            if (batch->seated == batch->capacity || (rows > 0 && rows + tokens > most_rows) ||
-                (batch->seated > 0 && batch->tokens + tokens > batch->options.batch_tokens))
-                return;
-            tn_seat *seat = batch->seats[batch->seated++];
-            seat->job = job;
-            seat->segment = segment;
-            seat->tokens = tokens;
-            tn_job_begin(job, segment, &seat->search);
-            batch->waiting--;
-            batch->tokens += tokens;
-            rows += tokens;
+            if (batch->extra == most_extra(batch)) return;
+            if (batch->extra_tokens + tokens_of(segment) > batch->options.batch_tokens / 4) break;
+            take_seat(batch, job, segment, true);
         }
+    }
 }
 
 static tenure_status encode(tn_batch *batch, size_t first, tenure_error *error) {
@@ -193,14 +238,30 @@ static tenure_status encode(tn_batch *batch, size_t first, tenure_error *error) 
     return tn_transformer_encode(&batch->transformer, &batch->space.pass, error);
 }
 
+static void encode_from(tn_batch *batch, size_t first) {
+    tenure_error error;
+    if (encode(batch, first, &error) != TENURE_OK) fail_seats(batch, first, batch->seated, &error);
+}
+
+static void fill_extra(tn_batch *batch) {
+    size_t first = batch->seated;
+    take_extra_seats(batch);
+    if (batch->seated == first) return;
+    encode_from(batch, first);
+    for (; first < batch->seated; first++) {
+        tn_seat *seat = batch->seats[first];
+        for (size_t i = first; i > 0; i--) batch->seats[i] = batch->seats[i - 1];
+        batch->seats[0] = seat;
+    }
+    sweep(batch);
+}
+
 static void fill(tn_batch *batch) {
-    while (batch->seated < batch->options.batch) {
+    while (batch->seated < batch->extra + batch->options.batch) {
         size_t first = batch->seated;
         take_seats(batch);
         if (batch->seated == first) return;
-        tenure_error error;
-        if (encode(batch, first, &error) != TENURE_OK)
-            fail_seats(batch, first, batch->seated, &error);
+        encode_from(batch, first);
         drop_cancelled(batch, false);
     }
 }
@@ -241,8 +302,9 @@ static tenure_status advance(tn_batch *batch, tn_seat *seat, tenure_error *error
 
 void tn_batch_step(tn_batch *batch) {
     drop_cancelled(batch, false);
+    fill_extra(batch);
     fill(batch);
-    size_t count = tn_min(batch->seated, batch->options.batch);
+    size_t count = tn_min(batch->seated, batch->extra + batch->options.batch);
     tenure_error error;
     if (count > 0 && decode(batch, count, &error) != TENURE_OK) fail_seats(batch, 0, count, &error);
     for (size_t i = 0; i < count; i++) {

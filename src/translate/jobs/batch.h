@@ -1,5 +1,5 @@
 /* Continuous batching: sentences of any number of jobs are decoded together, and as each finishes
- * the next takes its place. One thread drives a batch. */
+ * the next takes its place. The jobs take turns at the seats. One thread drives a batch. */
 #ifndef TN_TRANSLATE_JOBS_BATCH_H
 #define TN_TRANSLATE_JOBS_BATCH_H
 
@@ -10,6 +10,7 @@ typedef struct {
     tenure_job *job;
     tn_segment *segment;
     size_t tokens; /* its share of the batch's */
+    bool is_extra;
     tn_search search;
 } tn_seat;
 
@@ -20,11 +21,15 @@ typedef struct {
     tn_transformer transformer;
     tn_search_space space;
     tn_buffer *shortlists; /* one for each of `seat_storage` */
-    /* The first `seated` are taken, oldest first. Of those, `options.batch` are being decoded, and
-     * the rest have been encoded ahead of their turn, since the encoder is faster on more rows. */
+    /* The first `seated` are taken: the extra ones, then the others, oldest first. The extra ones
+     * and `options.batch` more are being decoded. The rest have been encoded ahead of their turn,
+     * since the encoder is faster on more rows. */
     tn_seat **seats, *seat_storage;
     size_t seated, capacity;
-    size_t tokens; /* of the seated sentences, against options.batch_tokens */
+    size_t tokens; /* of the ordinary seats, against options.batch_tokens */
+    /* Extra seats let a short job start at once, where a longer one has filled the batch. */
+    size_t extra, extra_tokens;
+    uint64_t turns;
     tenure_job *jobs, **jobs_end;
     size_t waiting; /* sentences that have no seat yet */
 } tn_batch;

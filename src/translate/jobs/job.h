@@ -85,6 +85,8 @@ struct tenure_job {
 
     tenure_job *next;        /* in the list of whoever is working on it */
     size_t started, running; /* segments */
+    uint64_t turn;           /* when it joined the batch, or last gave up a seat */
+    bool has_passed;         /* it entered a full queue, as no more than its share */
     tn_segment *retries;     /* segments that wait for another attempt */
     size_t retry_count;
     tn_buffer outputs, tokens, token_scores;

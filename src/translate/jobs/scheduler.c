@@ -3,6 +3,12 @@
 #include "runtime/arguments.h"
 #include "translate/jobs/batch.h"
 
+/* What has no seat yet, in the inbox or in the batch. */
+typedef struct {
+    size_t jobs;
+    size_t sentences, passed; /* of those that entered in turn, and of those that passed the line */
+} backlog;
+
 struct tenure_scheduler {
     tn_tenant tenant; /* first, so that the runtime's pointer is the scheduler's */
     tn_scope *scope;
@@ -12,7 +18,7 @@ struct tenure_scheduler {
     tn_mutex mutex;
     tn_condition submitted, room_made;
     tenure_job *inbox, **inbox_end;
-    size_t waiting;         /* sentences, in the inbox or in the batch, that have no seat yet */
+    backlog waiting;
     struct submitter *line; /* those who wait for room, oldest first */
     bool stopping;
     atomic_bool resting; /* the thread is waiting for work, and has left the batch to the mutex */
@@ -30,6 +36,11 @@ static void set_resting(tenure_scheduler *scheduler, bool resting) {
     atomic_store(&scheduler->resting, resting);
 }
 
+static void count_job(backlog *waiting, const tenure_job *job) {
+    waiting->jobs += tn_job_waiting(job) > 0;
+    *(job->has_passed ? &waiting->passed : &waiting->sentences) += tn_job_waiting(job);
+}
+
 /* Moves the inbox into the batch, sleeping while there is nothing to do. False means stop. */
 static bool collect(tenure_scheduler *scheduler) {
     tn_batch *batch = &scheduler->batch;
@@ -41,8 +52,12 @@ static bool collect(tenure_scheduler *scheduler) {
             tn_batch_add(batch, job);
         }
         scheduler->inbox_end = &scheduler->inbox;
-        if (batch->waiting < scheduler->waiting) tn_condition_wake_all(&scheduler->room_made);
-        scheduler->waiting = batch->waiting;
+        backlog left = {0};
+        for (const tenure_job *job = batch->jobs; job; job = job->next) count_job(&left, job);
+        if (left.sentences < scheduler->waiting.sentences ||
+            left.passed < scheduler->waiting.passed)
+            tn_condition_wake_all(&scheduler->room_made);
+        scheduler->waiting = left;
         scheduler->steps++;
         tn_condition_wake_all(&scheduler->visited);
         if (scheduler->stopping || !tn_batch_is_idle(batch)) break;
@@ -86,7 +101,7 @@ static void finalize(void *object) {
 static void init_queue(tenure_scheduler *scheduler) {
     scheduler->inbox = NULL;
     scheduler->inbox_end = &scheduler->inbox;
-    scheduler->waiting = 0;
+    scheduler->waiting = (backlog){0};
     scheduler->line = NULL;
     set_resting(scheduler, true);
     tn_mutex_init(&scheduler->mutex);
@@ -138,8 +153,17 @@ tenure_status tenure_scheduler_create(tenure_model *model, const tenure_worker_o
 
 /* Submitters go in the order they came, so that small jobs cannot keep a large one out for ever. */
 static bool may_enter(const tenure_scheduler *scheduler, const submitter *self, size_t size) {
+    const size_t ahead = scheduler->waiting.sentences;
     return scheduler->line == self &&
-           (scheduler->waiting == 0 || scheduler->waiting + size <= scheduler->batch.options.queue);
+           (ahead == 0 || ahead + size <= scheduler->batch.options.queue);
+}
+
+/* Nor can large ones keep out a job that asks for no more than an equal share. Such jobs are
+ * counted apart, so they hold up nobody in the line. */
+static bool may_pass(const tenure_scheduler *scheduler, size_t size) {
+    const size_t queue = scheduler->batch.options.queue;
+    return size <= queue / (scheduler->waiting.jobs + 1) &&
+           scheduler->waiting.passed + size <= queue;
 }
 
 static submitter **link_to(tenure_scheduler *scheduler, const submitter *target) {
@@ -149,19 +173,23 @@ static submitter **link_to(tenure_scheduler *scheduler, const submitter *target)
 }
 
 /* Called with the mutex held. */
-static tenure_status wait_for_room(tenure_scheduler *scheduler, size_t size, uint32_t timeout_ms,
-                                   tenure_error *error) {
+static tenure_status wait_for_room(tenure_scheduler *scheduler, tenure_job *job,
+                                   uint32_t timeout_ms, tenure_error *error) {
+    const size_t size = tn_job_size(job);
     uint64_t deadline = tn_deadline(timeout_ms);
     submitter self = {NULL};
     *link_to(scheduler, NULL) = &self;
     tenure_status status = TENURE_OK;
     while (status == TENURE_OK && !scheduler->stopping && !may_enter(scheduler, &self, size)) {
+        job->has_passed = may_pass(scheduler, size);
+        if (job->has_passed) break;
         if (timeout_ms > 0)
             status = tn_runtime_check_outside_callback(scheduler->batch.model->runtime, error);
         if (status == TENURE_OK &&
             !tn_condition_wait(&scheduler->room_made, &scheduler->mutex, deadline))
-            status = tn_fail(error, TENURE_ERROR_TIMEOUT,
-                             "the queue is full: %zu sentences are waiting", scheduler->waiting);
+            status =
+                tn_fail(error, TENURE_ERROR_TIMEOUT, "the queue is full: %zu sentences are waiting",
+                        scheduler->waiting.sentences + scheduler->waiting.passed);
     }
     *link_to(scheduler, &self) = self.next;
     tn_condition_wake_all(&scheduler->room_made);
@@ -180,11 +208,11 @@ tenure_status tenure_scheduler_submit(tenure_scheduler *scheduler, const tenure_
     tenure_job *job = *out_job;
 
     tn_mutex_lock(&scheduler->mutex);
-    tenure_status status = wait_for_room(scheduler, tn_job_size(job), timeout_ms, error);
+    tenure_status status = wait_for_room(scheduler, job, timeout_ms, error);
     if (status == TENURE_OK) {
         *scheduler->inbox_end = job;
         scheduler->inbox_end = &job->next;
-        scheduler->waiting += tn_job_size(job);
+        count_job(&scheduler->waiting, job);
         tn_condition_wake_all(&scheduler->submitted);
     }
     tn_mutex_unlock(&scheduler->mutex);

@@ -112,9 +112,9 @@ static void a_full_queue_and_an_unfinished_job_time_out(void **state) {
     gate held;
     tenure_job *first = hold(open, scheduler, &held), *refused;
     tenure_job *second = submit(scheduler, first_sentences(open, 4));
-    tenure_request one = first_sentences(open, 1);
+    tenure_request three = first_sentences(open, 3);
     for (uint32_t timeout = 0; timeout <= 5; timeout += 5) {
-        assert_fails(tenure_scheduler_submit(scheduler, &one, timeout, &refused, &error),
+        assert_fails(tenure_scheduler_submit(scheduler, &three, timeout, &refused, &error),
                      TENURE_ERROR_TIMEOUT, "the queue is full: 4 sentences");
         assert_null(refused);
         assert_fails(tenure_job_wait(second, timeout, &error), TENURE_ERROR_TIMEOUT, "not finish");
@@ -174,7 +174,7 @@ static void destroying_the_runtime_closes_jobs_and_waiting_submitters(void **sta
     gate held;
     tenure_job *running = hold(open, scheduler, &held);
     tenure_job *queued = submit(scheduler, first_sentences(open, 2));
-    waiter late = {.scheduler = scheduler, .request = first_sentences(open, 1)};
+    waiter late = {.scheduler = scheduler, .request = first_sentences(open, 2)};
     pthread_t destroyer;
     assert_int_equal(pthread_create(&late.thread, NULL, wait_for_room, &late), 0);
     assert_int_equal(pthread_create(&destroyer, NULL, destroy_runtime, open), 0);
@@ -330,6 +330,104 @@ static void a_later_job_joins_the_running_batch(void **state) {
     tenure_scheduler_destroy(&scheduler);
 }
 
+static void a_long_job_does_not_keep_short_ones_out_of_the_queue(void **state) {
+    tenure_error error;
+    session *open = *state;
+    tenure_scheduler *scheduler = create(open, (tenure_worker_options){.queue = 4});
+    gate held;
+    tenure_job *first = hold(open, scheduler, &held), *admitted[3], *refused;
+    tenure_job *larger_than_the_queue = submit(scheduler, first_sentences(open, SENTENCES));
+    tenure_request one = first_sentences(open, 1);
+    for (size_t i = 0; i < COUNT_OF(admitted); i++)
+        assert_ok(tenure_scheduler_submit(scheduler, &one, 0, &admitted[i], &error));
+    assert_fails(tenure_scheduler_submit(scheduler, &one, 0, &refused, &error),
+                 TENURE_ERROR_TIMEOUT, "the queue is full");
+    gate_open(&held);
+    assert_translations(&first, open->expected.greedy, 1);
+    assert_translations(&larger_than_the_queue, open->expected.greedy, SENTENCES);
+    for (size_t i = 0; i < COUNT_OF(admitted); i++)
+        assert_translations(&admitted[i], open->expected.greedy, 1);
+    tenure_scheduler_destroy(&scheduler);
+}
+
+enum { MOST_COPIES = 64, RACERS = 3 };
+
+/* A job of copies of one sentence, timed by the tokens that all the jobs have streamed. */
+typedef struct racer {
+    struct race *race;
+    size_t copies, first_token, last_token;
+    tenure_job *job;
+} racer;
+
+/* The first job's first token brings in the others, so nothing depends on how threads are timed. */
+typedef struct race {
+    session *open;
+    tenure_scheduler *scheduler;
+    size_t tokens;
+    racer racers[RACERS];
+} race;
+
+static int note_token(void *user, const tenure_token *token);
+
+static void enter_race(racer *self) {
+    const session *open = self->race->open;
+    const char *texts[MOST_COPIES];
+    for (size_t i = 0; i < self->copies; i++) texts[i] = open->expected.sources[0];
+    tenure_request request = request_for(texts, self->copies, &open->greedy);
+    request.on_token = note_token;
+    request.on_token_user = self;
+    tenure_scheduler_submit(self->race->scheduler, &request, 0, &self->job, NULL);
+}
+
+static int note_token(void *user, const tenure_token *token) {
+    (void)token;
+    racer *self = user;
+    self->last_token = ++self->race->tokens;
+    if (!self->first_token) self->first_token = self->last_token;
+    for (size_t i = 1; self->last_token == 1 && i < RACERS; i++) enter_race(&self->race->racers[i]);
+    return 0;
+}
+
+static void run_race(race *self, tenure_worker_options options) {
+    const char *expected[MOST_COPIES];
+    for (size_t i = 0; i < MOST_COPIES; i++) expected[i] = self->open->expected.greedy[0];
+    self->scheduler = create(self->open, options);
+    for (size_t i = 0; i < RACERS; i++) self->racers[i].race = self;
+    enter_race(&self->racers[0]);
+    for (size_t i = 0; i < RACERS; i++)
+        assert_translations(&self->racers[i].job, expected, self->racers[i].copies);
+    tenure_scheduler_destroy(&self->scheduler);
+}
+
+static void a_short_job_starts_at_the_next_step(void **state) {
+    /* Full by its sentences, and then by its tokens. Each source has five. */
+    const tenure_worker_options eight_at_once[] = {{.batch = 8}, {.batch_tokens = 40}};
+    for (size_t i = 0; i < COUNT_OF(eight_at_once); i++) {
+        race run = {*state, .racers = {{.copies = 64}, {.copies = 64}, {.copies = 2}}};
+        run_race(&run, eight_at_once[i]);
+        /* The rest of the step in which it came, and at most one more for its language tag. */
+        assert_in_range(run.racers[2].first_token, 8 + 1, 2 * 8 + 1);
+        assert_true(run.racers[2].last_token < run.tokens / 8);
+    }
+}
+
+static void jobs_take_turns_at_the_seats(void **state) {
+    for (uint32_t batch = 1; batch <= 8; batch *= 2) {
+        race run = {*state, .racers = {{.copies = 64}, {.copies = 64}, {.copies = 6}}};
+        run_race(&run, (tenure_worker_options){.batch = batch});
+        assert_true(run.racers[1].first_token < run.tokens / 4);
+        assert_true(run.racers[2].last_token < run.tokens / 3);
+    }
+}
+
+static void the_jobs_of_one_file_end_one_after_another(void **state) {
+    race run = {*state, .racers = {{.copies = 64}, {.copies = 64}, {.copies = 64}}};
+    run_race(&run, (tenure_worker_options){.batch = 8});
+    /* More than three batches are left, which gives the owner time to send the next job. */
+    assert_true(run.racers[0].last_token < run.tokens * 3 / 4);
+    assert_true(run.racers[1].last_token < run.racers[2].last_token);
+}
+
 /* Runs on the scheduler's thread, whose queue holds one sentence. */
 typedef struct {
     tenure_scheduler *scheduler;
@@ -378,6 +476,10 @@ int main(void) {
         session_test(the_token_callback_can_cancel),
         session_test(a_batch_keeps_to_its_sentences_and_tokens),
         session_test(a_later_job_joins_the_running_batch),
+        session_test(a_long_job_does_not_keep_short_ones_out_of_the_queue),
+        session_test(a_short_job_starts_at_the_next_step),
+        session_test(jobs_take_turns_at_the_seats),
+        session_test(the_jobs_of_one_file_end_one_after_another),
         session_test(a_callback_may_submit_but_not_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
