@@ -14,6 +14,7 @@ if(NOT TENURE_DARKNET)
   list(FILTER sources EXCLUDE REGEX
        "/(classify|detect|draw|forward|gallery|names|(inspect_)?network|survey|train[a-z_]*|validate)\\.c$")
 endif()
+list(FILTER sources EXCLUDE REGEX "/json_memory\\.c$")
 add_executable(tenure ${sources} hub/cache.c hub/hub.c)
 tenure_place(tenure)
 if(WIN32)
@@ -43,5 +44,12 @@ if(TENURE_DOWNLOADS AND (CURL_FOUND OR WIN32))
   target_include_directories(tenure SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
   target_link_libraries(tenure PRIVATE tn::libmd)
 endif()
+
+# A library of its own, since the form parser's fuzzer needs it too.
+add_library(tn_json_memory STATIC serve/json_memory.c)
+target_include_directories(tn_json_memory PUBLIC .)
+target_compile_options(tn_json_memory PRIVATE ${TENURE_WARNINGS})
+target_link_libraries(tn_json_memory PUBLIC tn::jansson)
+target_link_libraries(tenure PRIVATE tn_json_memory)
 
 add_subdirectory(serve/http)

@@ -132,10 +132,8 @@ json_t *json_float(float value) {
 json_t *json_path(const char *path) {
     json_t *text = json_string(path);
     if (text) return text;
-    char *plain = must_have(strdup(path));
-    for (char *at = plain; *at; at++)
+    text = json_string_nocheck(path);
+    for (char *at = (char *)json_string_value(text); at && *at; at++)
         if (*at & 0x80) *at = '?';
-    text = json_string(plain);
-    free(plain);
     return text;
 }

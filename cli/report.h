@@ -26,6 +26,7 @@ void error_from_system(tenure_error *error, const char *action, const char *path
 /* Each is false, so that a function can return it. A usage error makes the exit status 2. */
 #define fail(error, ...) (error_set(error, TENURE_ERROR_IO, __VA_ARGS__), false)
 #define fail_usage(error, ...) (error_set(error, TENURE_ERROR_ARGUMENT, __VA_ARGS__), false)
+#define fail_memory(error) (error_set(error, TENURE_ERROR_MEMORY, "out of memory"), false)
 #define fail_system(error, action, path) (error_from_system(error, action, path), false)
 
 /* Returns `memory`, or ends the program if it is NULL. */

@@ -48,8 +48,9 @@ static void count_doubts(const outline *self, document_result *result) {
     }
 }
 
-bool document_copy(const document *source, document_result *out_result) {
-    char *copy = must_have(calloc(source->size + 1, 1));
+bool document_copy(const document *source, document_result *out_result, tenure_error *error) {
+    char *copy = calloc(source->size + 1, 1);
+    if (!copy) return fail_memory(error);
     *out_result =
         (document_result){.data = memcpy(copy, source->data, source->size), .size = source->size};
     return true;
@@ -62,7 +63,7 @@ bool document_translate(const document *source, const document_plan *plan,
     if (tenure_model_pair(plan->model, plan->request.from, plan->request.to, plan->request.flags,
                           &pair, error) != TENURE_OK)
         return false;
-    if (pair.is_same_language) return document_copy(source, out_result);
+    if (pair.is_same_language) return document_copy(source, out_result, error);
     opened_document self = {.outline.language = pair.to};
     buffer out = {0};
     if (open_document(&self, source) && translate_passages(&self.outline, plan, out_result)) {

@@ -66,8 +66,8 @@ typedef struct {
 bool document_translate(const document *source, const document_plan *plan,
                         document_result *out_result, tenure_error *error);
 
-/* The result for a document that is already in the target language. It is true. */
-bool document_copy(const document *source, document_result *out_result);
+/* The result for a document that is already in the target language. */
+bool document_copy(const document *source, document_result *out_result, tenure_error *error);
 
 /* Up to 64 KiB of the words that would be translated, without markup, for language_detect. It ends
  * in NUL, and the caller frees it. */

@@ -3,8 +3,10 @@
 #include "serve/sidecar.h"
 
 #include "lines.h"
+#include "serve/json_memory.h"
 #include "serve/sidecar_request.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,6 +14,8 @@ enum {
     MOST_PENDING = 256,
     MOST_PENDING_BYTES = 4 * MAX_LINE_BYTES,
     MOST_ID_BYTES = 256,
+    MOST_VALUES = 1 << 16,
+    SPARE_BYTES = 16 << 10, /* enough for an error, or to parse an id */
     LINES_BETWEEN_REPLIES = 64,
     POLL_MS = 4,
     IDLE_MS_BEFORE_TRIM = 2000
@@ -48,19 +52,30 @@ static const char *code_of(tenure_status status) {
     }
 }
 
-/* Releases `body`. `id` may be NULL. */
-static void reply(sidecar *self, json_t *id, json_t *body) {
-    json_t *object = json_pack("{sO?}", "id", id);
-    json_object_update(object, body);
-    json_decref(body);
-    write_json_line(self->out.stream, object);
-}
-
+/* `id` may be NULL. It allocates nothing, so that a lack of memory can be reported too. */
 static void reply_with_error(sidecar *self, json_t *id, const tenure_error *error) {
+    max_align_t spare[SPARE_BYTES / sizeof(max_align_t)];
+    json_memory_lend(spare, sizeof spare);
     json_t *details =
         json_pack("{ss so}", "code", code_of(error->status), "message", json_path(error->message));
     if (error->input) json_object_set_new(details, "index", json_integer(error->input - 1));
-    reply(self, id, json_pack("{so}", "error", details));
+    write_json_line(self->out.stream, json_pack("{sO? so}", "id", id, "error", details));
+    json_memory_lend(NULL, 0);
+    json_memory_has_failed(); /* an earlier failure is not the next reply's */
+}
+
+/* Releases `body`. */
+static void reply(sidecar *self, json_t *id, json_t *body) {
+    json_t *object = json_pack("{sO}", "id", id);
+    json_object_update(object, body);
+    json_decref(body);
+    char *line = json_dumps(object, JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
+    json_decref(object);
+    if (json_memory_has_failed() || !line)
+        reply_with_error(self, id, &(tenure_error){TENURE_ERROR_MEMORY, 0, "out of memory"});
+    else
+        fprintf(self->out.stream, "%s\n", line);
+    free(line);
 }
 
 static void reply_with_status(sidecar *self, json_t *id) {
@@ -125,9 +140,15 @@ static void refuse_line(sidecar *self, const char *line, const tenure_error *rea
         line =
             strncmp(line, opening[i], strlen(opening[i])) == 0 ? line + strlen(opening[i]) : NULL;
     }
-    json_t *id = line ? json_loads(line, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    max_align_t spare[SPARE_BYTES / sizeof(max_align_t)];
+    json_t *id = NULL;
+    if (line && !strchr("[{", line[strspn(line, " \t\r")])) {
+        json_memory_lend(spare, sizeof spare);
+        id = json_loadb(line, strnlen(line, SPARE_BYTES / 8),
+                        JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+        json_memory_lend(NULL, 0);
+    }
     refuse(self, id, reason);
-    json_decref(id);
 }
 
 /* While there is no room the input is not read, which in time makes the host's writes wait. */
@@ -185,17 +206,28 @@ static bool take_request(sidecar *self, json_t *request, size_t bytes, tenure_er
 static bool take_line(sidecar *self, const char *line, tenure_error *error) {
     if (line[strspn(line, " \t\r")] == '\0') return true;
     json_error_t fault;
-    json_t *request = json_loads(line, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
+    json_t *request;
+    const json_outcome outcome =
+        json_read_bounded(line, strlen(line), JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, MOST_VALUES,
+                          &request, &fault);
     if (request) {
         bool ok = take_request(self, request, strlen(line), error);
         json_decref(request);
         return ok;
     }
     tenure_error reason;
-    error_set(&reason, TENURE_ERROR_ARGUMENT, "line %" PRIu64 ", byte %d: not one JSON object: %s",
-              self->input.number, fault.position,
-              json_error_code(&fault) == json_error_null_character ? "a text cannot hold \\u0000"
-                                                                   : fault.text);
+    if (outcome == JSON_NO_MEMORY)
+        error_set(&reason, TENURE_ERROR_MEMORY, "out of memory");
+    else if (outcome == JSON_TOO_MANY_VALUES)
+        error_set(&reason, TENURE_ERROR_TOO_LONG,
+                  "line %" PRIu64 ": it is past the limit of %d values, or of %d lists and objects",
+                  self->input.number, MOST_VALUES, JSON_MOST_CONTAINERS);
+    else
+        error_set(
+            &reason, TENURE_ERROR_ARGUMENT, "line %" PRIu64 ", byte %d: not one JSON object: %s",
+            self->input.number, fault.position,
+            json_error_code(&fault) == json_error_null_character ? "a text cannot hold \\u0000"
+                                                                 : fault.text);
     refuse_line(self, line, &reason);
     return true;
 }
@@ -248,6 +280,7 @@ static bool serve(sidecar *self, tenure_error *error) {
 bool sidecar_run(const model_set *set, const option_value *defaults, tenure_error *error) {
     sidecar self = {.set = set, .defaults = defaults};
     system_survive_closed_pipes();
+    json_memory_install();
     bool ok = lines_open(&self.input, NULL, error) && output_open(&self.out, NULL, error) &&
               serve(&self, error);
     for (size_t i = 0; i < self.pending_count; i++) tenure_job_cancel(self.pending[i].work.job);

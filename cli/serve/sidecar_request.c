@@ -96,7 +96,8 @@ static bool check_texts(const json_t *text, tenure_error *error) {
 
 /* Its strings stay the object's, and `terms` is to be freed even after a failure. */
 static bool read_glossary(json_t *object, glossary *out_terms, tenure_error *error) {
-    out_terms->terms = must_have(calloc(json_object_size(object) + 1, sizeof(tenure_term)));
+    out_terms->terms = calloc(json_object_size(object) + 1, sizeof(tenure_term));
+    if (!out_terms->terms) return fail_memory(error);
     bool ok = json_is_object(object);
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const json_t *target = json_object_iter_value(at);
@@ -116,7 +117,8 @@ static bool submit_texts(const served_model *served, const option_value *options
     search_apply_options(&search, options);
 
     const size_t count = json_is_array(text) ? json_array_size(text) : 1;
-    const char **texts = must_have(calloc(2 * count + 1, sizeof *texts));
+    const char **texts = calloc(2 * count + 1, sizeof *texts);
+    if (!texts) return fail_memory(error);
     const char **prefixes = texts + count;
     for (size_t i = 0; i < count; i++) {
         texts[i] = json_string_value(json_is_array(text) ? json_array_get(text, i) : text);
@@ -149,6 +151,9 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     for (void *at = json_object_iter(request); at; at = json_object_iter_next(request, at))
         if (!read_field(json_object_iter_key(at), json_object_iter_value(at), options, error))
             return false;
+    if (json_is_false(json_object_get(request, "sample")))
+        options[OPTION_TOP_K] = options[OPTION_TOP_P] = options[OPTION_TEMPERATURE] =
+            options[OPTION_SEED] = (option_value){0};
     const json_t *text = json_object_get(request, "text");
     if (!check_texts(text, error)) return false;
     const served_model *served = models_find(set, options[OPTION_MODEL].text, error);

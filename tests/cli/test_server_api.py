@@ -160,7 +160,7 @@ def test_wrong_parameters(server, fields, message):
     [
         ('{"q": "the cat', JSON, "not one JSON object"),
         ("[1]", JSON, "not one JSON object"),
-        pytest.param('{"q":' + "[" * 100_000, JSON, "not one JSON object", id="deep"),
+        pytest.param("[" * 256, JSON, "not one JSON object", id="deep"),
         (b'{"q": "\xff"}', JSON, "not UTF-8"),
         ("q=%ff&source=en&target=de", FORM, "not UTF-8"),
         ("q=a%00b&source=en&target=de", FORM, "holds a NUL"),

@@ -58,6 +58,23 @@ def test_the_key_is_needed_to_translate_and_is_never_logged(tenure):
     assert KEY not in server.messages and SOURCES[0] not in server.messages
 
 
+def test_an_empty_key_is_refused(tenure):
+    tenure.environment["TENURE_API_KEY"] = ""
+    refusal = tenure.run("serve", "-m", NLLB, "--port", 0, status=2)
+    assert "TENURE_API_KEY is empty" in refusal.messages
+
+
+def test_a_large_body_with_a_wrong_bearer_key_need_not_be_sent(tenure):
+    wrong = "Authorization: Bearer wrong\r\nExpect: 100-continue\r\n"
+    with serving(tenure, "--api-key", KEY) as server:
+        with server.socket(head(1 << 20, more=wrong)) as link:
+            assert reply_on(link).status == 403
+        proxy = {"Authorization": "Bearer of-a-proxy"}
+        assert server.post("/translate", HELLO | {"api_key": KEY}, proxy).json == GOOD
+        large = HELLO | {"padding": "a" * (1 << 20)}
+        assert server.post(f"/translate?api_key={KEY}", large, proxy).json == GOOD
+
+
 def test_other_sites_are_kept_out(tenure):
     options = ("--allow-origin", "https://friend.example/", "--public-url", "https://mt.example/a/")
     with serving(tenure, *options) as server:
@@ -120,10 +137,12 @@ def test_uploads_and_downloads_share_bounded_memory(tenure):
         assert server.send("POST", "/translate_file", body, MULTIPART).status == 200
 
 
-def test_only_the_newest_1024_downloads_are_kept(tenure):
+def test_1024_downloads_are_kept_and_those_that_were_fetched_go_first(tenure):
     with serving(tenure) as server:
         files = [server.upload("a.txt", b"a", target="en") for _ in range(1025)]
-        assert [server.download(file).status for file in files[:2]] == [404, 200]
+        assert [server.download(file).status for file in files[:1] + files[2:3]] == [404, 200]
+        server.upload("a.txt", b"a", target="en")
+        assert [server.download(file).status for file in files[1:3]] == [200, 404]
 
 
 @pytest.mark.release
@@ -219,6 +238,31 @@ def test_a_full_queue_refuses_until_a_client_leaves(tenure, kind):
         assert server.translate() == GOOD
 
 
+@pytest.mark.parametrize("kind", ["text", "html", "file"])
+def test_a_long_text_neither_delays_nor_keeps_out_a_short_request(tenure, kind):
+    body = json.dumps(HELLO | {"q": ENDLESS * 5}).encode()  # more sentences than the queue holds
+    with serving(tenure, *SLOWLY) as server:
+        idle = server.metric("tenure_allocated_bytes")
+        with server.socket(head(len(body)) + body) as link:
+            wait_until(lambda: server.metric("tenure_allocated_bytes") > idle + len(body))
+            for _ in range(20):
+                if kind == "file":
+                    reply = server.upload("a.txt", SOURCES[0].encode())
+                    assert server.download(reply).data.decode() == GERMAN[0]
+                else:
+                    assert server.translate(format=kind) == GOOD
+            assert not select.select([link], [], [], 0)[0]
+
+
+def test_work_stops_though_the_client_had_sent_more_before_it_left(tenure):
+    body = json.dumps(HELLO | {"q": ENDLESS}).encode()
+    with serving(tenure, *SLOWLY) as server:
+        with server.socket(head(len(body)) + body) as link:
+            wait_until(lambda: server.metric("tenure_requests_translating") == 1)
+            link.sendall(b"GET /health HTTP/1.1\r\n")
+        wait_until(lambda: server.replies("/translate", 499) == 1)
+
+
 def test_sentences_past_16384_are_refused_until_a_client_leaves(tenure):
     text = "".join(f"{SOURCES[3]} {number}\n" for number in range(16_000))
     body = json.dumps(HELLO | {"q": text}).encode()
@@ -248,6 +292,35 @@ def test_sigterm_finishes_the_requests_in_hand(tenure):
         assert read_reply(kept.getresponse()).status == 503
         link.sendall(body)
         assert reply_on(link).json == {"translatedText": GERMAN}
+        assert server.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize("target", ["de", "en"])
+def test_sigterm_refuses_a_file_whose_link_would_be_dead(tenure, target):
+    body = multipart(HELLO | {"target": target}, "a.txt", ENDLESS.encode())
+    start = head(
+        len(body), "/translate_file", MULTIPART["Content-Type"], "Expect: 100-continue\r\n"
+    )
+    with serving(tenure, *SLOWLY) as server, server.socket(start) as link:
+        assert link.recv(100).startswith(b"HTTP/1.1 100")
+        if target == "de":
+            link.sendall(body)
+            wait_until(lambda: server.metric("tenure_requests_translating") == 1)
+        server.process.send_signal(signal.SIGTERM)
+        if target == "en":
+            server.wait_for("finishing the requests in hand")
+            link.sendall(body)
+        refusal = reply_on(link)
+        assert (refusal.status, refusal.json) == (503, {"error": "The server is stopping"})
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_a_link_that_was_just_handed_out_outlives_sigterm(tenure):
+    with serving(tenure) as server:
+        uploaded = server.upload("a.txt", SOURCES[0].encode())
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: server.get("/health").status == 503)
+        assert server.download(uploaded).data.decode() == GERMAN[0]
         assert server.process.wait(PATIENCE) == 0
 
 

@@ -5,9 +5,8 @@ endif()
 
 # A library of its own, for tests/fuzz/http.
 add_library(tn_http STATIC EXCLUDE_FROM_ALL form.c)
-target_include_directories(tn_http PUBLIC ../..)
 target_compile_options(tn_http PRIVATE ${TENURE_WARNINGS})
-target_link_libraries(tn_http PUBLIC tn::jansson)
+target_link_libraries(tn_http PUBLIC tn_json_memory)
 
 # Only the header: listener.c loads the library when there is something to serve.
 find_path(TENURE_microhttpd_HEADERS microhttpd.h)

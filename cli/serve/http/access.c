@@ -52,10 +52,13 @@ static bool is_web_address(const char *url) {
 bool access_configure(access_rules *rules, const option_value *options, tenure_error *error) {
     const char *key = options[OPTION_API_KEY].text;
     *rules = (access_rules){
-        .key = key ? key : environment("TENURE_API_KEY"),
+        .key = key ? key : getenv("TENURE_API_KEY"),
         .public_url = options[OPTION_PUBLIC_URL].text,
         .origins = &options[OPTION_ALLOW_ORIGIN],
     };
+    if (rules->key && !*rules->key)
+        return fail_usage(error, "TENURE_API_KEY is empty; give it a key, or unset it to serve "
+                                 "without one");
     if (rules->public_url && !is_web_address(rules->public_url))
         return fail_usage(error, "--public-url takes one such as https://example.org/mt, not '%s'",
                           rules->public_url);
@@ -115,12 +118,20 @@ bool is_same_secret(const char *given, size_t size, const char *secret) {
     return difference == 0;
 }
 
+static const char *bearer_key(const exchange *current) {
+    const char *header = current->authorization;
+    return header && starts_with(header, "Bearer ") ? header + strlen("Bearer ") : NULL;
+}
+
+bool access_check_key_in_head(const access_rules *rules, exchange *current) {
+    return !bearer_key(current) || access_check_key(rules, current);
+}
+
 bool access_check_key(const access_rules *rules, exchange *current) {
     if (!rules->key) return true;
     const char *given;
     if (!exchange_optional_text(current, "api_key", &given)) return false;
-    if (!given && current->authorization && starts_with(current->authorization, "Bearer "))
-        given = current->authorization + strlen("Bearer ");
+    if (!given) given = bearer_key(current);
     if (!given)
         return refuse(current, STATUS_BAD_REQUEST,
                       "Please contact the server operator to get an API key");
@@ -137,8 +148,11 @@ void access_add_cors_headers(exchange *current) {
     reply_header(current, "Access-Control-Max-Age", "86400");
 }
 
-char *access_base_url(const access_rules *rules, const exchange *current) {
-    const char *url = rules->public_url;
-    if (url) return format_text("%.*s", (int)size_without_final_slash(url), url);
-    return current->host ? format_text("http://%s", current->host) : format_text("%s", "");
+void access_add_base_url(const access_rules *rules, const exchange *current, buffer *url) {
+    if (rules->public_url) {
+        buffer_add(url, rules->public_url, size_without_final_slash(rules->public_url));
+    } else if (current->host) {
+        buffer_add_text(url, "http://");
+        buffer_add_text(url, current->host);
+    }
 }

@@ -30,24 +30,27 @@ void api_translate_file(server *self, exchange *current) {
     document upload;
     order job;
     if (!read_upload(current, &upload) || !order_read(&job, self, current)) return;
+    job.is_download = true;
     tenure_error error;
     document_result result;
-    char *name = translate(&job, &upload, &result, &error)
-                     ? downloads_add(&self->downloads, upload.name, job.target, result.data,
-                                     result.size, &error)
-                     : NULL;
-    if (!name) {
+    char name[DOWNLOAD_NAME_BYTES];
+    if (!translate(&job, &upload, &result, &error) ||
+        !downloads_add(&self->downloads, upload.name, job.target, result.data, result.size, name,
+                       &error)) {
         reply_failure(current, &error);
         return;
     }
-    char *base = access_base_url(&self->access, current);
-    char *url = format_text("%s" DOWNLOAD_FOLDER "%s", base, name);
-    reply_json(current,
-               json_pack("{so so*}", "translatedFileUrl", json_path(url), "detectedLanguage",
-                         job.is_auto ? guess_as_json(&job.detected) : NULL));
-    free(url);
-    free(base);
-    free(name);
+    buffer url = {0};
+    access_add_base_url(&self->access, current, &url);
+    buffer_add_text(&url, DOWNLOAD_FOLDER);
+    buffer_add_text(&url, name);
+    if (url.failed)
+        reply_no_memory(current);
+    else
+        reply_json(current, json_pack("{so so*}", "translatedFileUrl", json_path(url.data),
+                                      "detectedLanguage",
+                                      job.is_auto ? guess_as_json(&job.detected) : NULL));
+    buffer_free(&url);
 }
 
 void api_download_file(server *self, exchange *current) {

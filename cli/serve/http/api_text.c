@@ -72,19 +72,18 @@ static document fragment_of(const char *html) {
 
 /* The words of a list, whose texts are taken to share a language. The caller frees it. */
 static bool take_sample(const text_list *list, char **out_sample, tenure_error *error) {
-    size_t size;
-    FILE *sample = must_have(open_memstream(out_sample, &size));
+    buffer sample = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < list->count && ftell(sample) < SAMPLE_BYTES; i++) {
+    for (size_t i = 0; ok && i < list->count && sample.size < SAMPLE_BYTES; i++) {
         const document fragment = fragment_of(list->texts[i]);
         char *words = NULL;
         ok = !list->is_html || document_sample(&fragment, &words, error);
-        if (ok) fprintf(sample, "%s\n", words ? words : list->texts[i]);
+        buffer_add_text(&sample, words ? words : list->texts[i]);
+        buffer_add_byte(&sample, '\n');
         free(words);
     }
-    fclose(sample);
-    must_have(*out_sample);
-    return ok;
+    *out_sample = sample.data;
+    return ok && (!sample.failed || fail_memory(error));
 }
 
 /* One entry for each text. */

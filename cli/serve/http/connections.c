@@ -31,7 +31,8 @@ static void make_room(connection_list *list) {
 }
 
 connection *connections_add(connection_list *list, int socket, double deadline) {
-    connection *added = must_have(calloc(1, sizeof *added));
+    connection *added = calloc(1, sizeof *added);
+    if (!added) return NULL;
     added->socket = socket;
     added->deadline = deadline;
     pthread_mutex_lock(&list->mutex);

@@ -25,7 +25,8 @@ void connections_open(connection_list *list, size_t most);
 void connections_close(connection_list *list);
 
 /* If there are too many, the one nearest to its deadline is dropped, so that idle and slow clients
- * cannot keep others out. The socket must stay open until connections_remove. */
+ * cannot keep others out. The socket must stay open until connections_remove. NULL if there is no
+ * memory. */
 connection *connections_add(connection_list *list, int socket, double deadline);
 void connections_remove(connection_list *list, connection *ended);
 

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 
@@ -13,9 +14,14 @@ void exchange_free(exchange *self) {
 }
 
 bool exchange_is_abandoned(const exchange *self) {
+#ifdef POLLRDHUP
+    /* This sees the end even behind bytes that are unread, such as the client's next request. */
+    return poll(&(struct pollfd){.fd = self->socket, .events = POLLRDHUP}, 1, 0) > 0;
+#else
     char next;
     const ssize_t count = recv(self->socket, &next, 1, MSG_PEEK | MSG_DONTWAIT);
     return count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
+#endif
 }
 
 json_t *exchange_field(const exchange *self, const char *name) {
@@ -54,22 +60,28 @@ void reply_bytes(exchange *self, const char *type, const void *data, size_t size
     reply_header(self, "Content-Type", type);
 }
 
+void reply_no_memory(exchange *self) {
+    static const char message[] = "{\"error\":\"The server is out of memory\"}";
+    if (self->reply.release) self->reply.release(self->reply.owner);
+    self->reply = (reply){0};
+    reply_bytes(self, "application/json", message, strlen(message));
+    reply_header(self, "Retry-After", "1");
+    self->reply.status = STATUS_UNAVAILABLE;
+}
+
 void reply_text(exchange *self, const char *type, char *text) {
+    if (!text) {
+        reply_no_memory(self);
+        return;
+    }
     reply_bytes(self, type, text, strlen(text));
     self->reply.release = free;
     self->reply.owner = text;
 }
 
 void reply_json(exchange *self, json_t *value) {
-    static const char no_memory[] = "{\"error\":\"out of memory\"}";
-    char *text = json_dumps(value, JSON_COMPACT);
+    reply_text(self, "application/json", json_dumps(value, JSON_COMPACT));
     json_decref(value);
-    if (text) {
-        reply_text(self, "application/json", text);
-    } else {
-        reply_bytes(self, "application/json", no_memory, strlen(no_memory));
-        self->reply.status = STATUS_UNAVAILABLE;
-    }
 }
 
 void reply_error(exchange *self, unsigned status, const char *format, ...) {
@@ -79,9 +91,18 @@ void reply_error(exchange *self, unsigned status, const char *format, ...) {
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
     reply_json(self, json_pack("{so}", "error", json_path(message)));
+    if (self->reply.status != STATUS_OK) return;
     self->reply.status = status;
     if (status == STATUS_BUSY || status == STATUS_UNAVAILABLE)
         reply_header(self, "Retry-After", "1");
+}
+
+void reply_form_fault(exchange *self, const char *fault) {
+    if (fault == FORM_NO_MEMORY)
+        reply_no_memory(self);
+    else
+        reply_error(self, fault == FORM_TOO_MANY_VALUES ? STATUS_TOO_LARGE : STATUS_BAD_REQUEST,
+                    "Invalid request: %s", fault);
 }
 
 void reply_failure(exchange *self, const tenure_error *error) {
@@ -96,6 +117,9 @@ void reply_failure(exchange *self, const tenure_error *error) {
     case TENURE_ERROR_TOO_LONG: reply_error(self, STATUS_TOO_LARGE, "%s", error->message); break;
     case TENURE_ERROR_TIMEOUT: reply_error(self, STATUS_BUSY, "Slowdown: the queue is full"); break;
     case TENURE_ERROR_CANCELLED: reply_error(self, STATUS_CLIENT_GONE, "cancelled"); break;
+    case TENURE_ERROR_CLOSED:
+        reply_error(self, STATUS_UNAVAILABLE, "The server is stopping");
+        break;
     default:
         say("cannot translate: %s", error->message);
         reply_error(self, error->status == TENURE_ERROR_MEMORY ? STATUS_UNAVAILABLE : STATUS_FAILED,

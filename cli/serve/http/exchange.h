@@ -38,8 +38,10 @@ typedef struct {
     const struct route *route; /* NULL if there is none */
     bool origin_is_allowed;
     char *body;
+    uint64_t announced_bytes; /* 0 if the length is not known */
     size_t body_size, most_body_bytes;
     form form;
+    const char *query_fault; /* from form_add */
     reply reply;
 } exchange;
 
@@ -57,13 +59,17 @@ bool exchange_text(exchange *self, const char *name, const char **out_text);
 /* An exchange gets one reply. What is given is borrowed until the exchange is freed. */
 void reply_bytes(exchange *self, const char *type, const void *data, size_t size);
 void reply_header(exchange *self, const char *name, const char *value);
-/* Frees `text`. */
+/* Frees `text`. NULL stands for a lack of memory. */
 void reply_text(exchange *self, const char *type, char *text);
 /* Releases `value`. */
 void reply_json(exchange *self, json_t *value);
 
 /* As {"error": MESSAGE}. */
 PRINTF_LIKE(3) void reply_error(exchange *self, unsigned status, const char *format, ...);
+/* `fault` is from form.h. */
+void reply_form_fault(exchange *self, const char *fault);
+/* Needs no memory, and takes the place of any other reply. */
+void reply_no_memory(exchange *self);
 void reply_failure(exchange *self, const tenure_error *error);
 /* False, so that a function can return it. */
 #define refuse(...) (reply_error(__VA_ARGS__), false)

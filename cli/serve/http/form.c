@@ -1,19 +1,24 @@
 /* libmicrohttpd's own form parser wants every name in quotes, which .NET does not send. */
 #include "serve/http/form.h"
 
-#include <stdbool.h>
+#include "serve/json_memory.h"
+
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum {
     MOST_FIELDS = 2048,
+    SMALL_JSON_BYTES = 64 << 10,
     MOST_NAME_BYTES = 64,
     MOST_HEADER_BYTES = 2048,
     MOST_BOUNDARY_BYTES = 200
 };
 
-static const char NO_MEMORY[] = "there is no memory for it";
+const char FORM_NO_MEMORY[] = "there is no memory for it";
+const char FORM_TOO_MANY_VALUES[] =
+    "it exceeds the limit of 2048 values, or of 256 lists and objects";
 static const char NOT_TEXT[] = "a parameter is not UTF-8 text, or holds a NUL";
 static const char BROKEN_PART[] = "the multipart form is broken or cut short";
 
@@ -31,10 +36,10 @@ const char *form_add(form *self, const char *name, size_t name_size, const char 
     if (name_size > 2 && memcmp(name + name_size - 2, "[]", 2) == 0) name_size -= 2;
     char key[MOST_NAME_BYTES + 1] = {0};
     memcpy(key, name, name_size);
-    if (!self->fields && !(self->fields = json_object())) return NO_MEMORY;
+    if (!self->fields && !(self->fields = json_object())) return FORM_NO_MEMORY;
     json_t *text = memchr(value, '\0', size) ? NULL : json_stringn(value, size);
     if (!text) return NOT_TEXT;
-    return append(self->fields, key, text) ? NULL : NO_MEMORY;
+    return append(self->fields, key, text) ? NULL : FORM_NO_MEMORY;
 }
 
 void form_free(form *self) {
@@ -46,7 +51,15 @@ void form_free(form *self) {
 static const char *parse_json(form *self, const char *body, size_t size) {
     const size_t mark = size >= 3 && memcmp(body, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t fault;
-    json_t *object = json_loadb(body + mark, size - mark, 0, &fault);
+    json_t *object;
+    /* Parsing takes a few times a body's size for a moment, so large ones go one at a time. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (size > SMALL_JSON_BYTES) pthread_mutex_lock(&turn);
+    const json_outcome outcome =
+        json_read_bounded(body + mark, size - mark, 0, MOST_FIELDS, &object, &fault);
+    if (size > SMALL_JSON_BYTES) pthread_mutex_unlock(&turn);
+    if (outcome == JSON_TOO_MANY_VALUES) return FORM_TOO_MANY_VALUES;
+    if (outcome == JSON_NO_MEMORY) return FORM_NO_MEMORY;
     if (json_is_object(object)) {
         if (self->fields) json_object_update_missing(object, self->fields);
         json_decref(self->fields);
@@ -140,7 +153,7 @@ static const char *parse_part(form *self, const char *part, size_t size) {
     self->file_name = strdup(find_parameter(line, "filename", name, sizeof name) ? name : "");
     self->file_data = value;
     self->file_size = size;
-    return self->file_name ? NULL : NO_MEMORY;
+    return self->file_name ? NULL : FORM_NO_MEMORY;
 }
 
 static const char *parse_multipart(form *self, const char *content_type, const char *body,

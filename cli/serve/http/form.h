@@ -14,8 +14,11 @@ typedef struct {
     size_t file_size;
 } form;
 
-/* These two return NULL, or a static text that says what is wrong. Every string that they keep in
- * `fields` is UTF-8 without NUL. `content_type` may be NULL, and the body may be changed. */
+extern const char FORM_NO_MEMORY[], FORM_TOO_MANY_VALUES[];
+
+/* These two return NULL, or a static text that says what is wrong, such as those. Every string that
+ * they keep in `fields` is UTF-8 without NUL. `content_type` may be NULL, and the body may be
+ * changed. */
 const char *form_parse(form *self, const char *content_type, char *body, size_t size);
 const char *form_add(form *self, const char *name, size_t name_size, const char *value,
                      size_t size);

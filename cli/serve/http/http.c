@@ -1,6 +1,7 @@
 #include "serve/http/http.h"
 
 #include "serve/http/listener.h"
+#include "serve/json_memory.h"
 #include "signals.h"
 
 enum {
@@ -40,6 +41,8 @@ static void run_until_stopped(server *self, listener *front) {
         downloads_expire(&self->downloads);
     }
     self->is_stopping = true;
+    downloads_seal(&self->downloads);
+    while (downloads_are_awaited(&self->downloads)) system_sleep(TICK_MS);
     listener_stop_accepting(front);
     if (listener_is_busy(front)) say("finishing the requests in hand; ask again to stop at once");
     while (listener_is_busy(front)) {
@@ -69,6 +72,7 @@ bool http_serve(const arguments *given, tenure_error *error) {
         self.access.is_loopback = socket.is_loopback;
         /* Never resumed: a server that was asked to stop, and did so tidily, has succeeded. */
         signals_defer();
+        json_memory_install();
         ok = listener_start(front, &socket, error);
     }
     if (ok) {

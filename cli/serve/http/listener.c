@@ -36,6 +36,7 @@ struct listener {
 #define DECLARE(name) __typeof__(MHD_##name) *(name);
     HTTP_FUNCTIONS(DECLARE)
     struct MHD_Daemon *daemon;
+    struct MHD_Response *no_memory; /* made while there was some */
     int socket;
     bool is_accepting;
     server *shared;
@@ -57,16 +58,26 @@ static double deadline_for(const listener *self, size_t bytes) {
     return seconds_now() + self->shared->limits.seconds + (double)bytes / SLOWEST_BYTES_PER_SECOND;
 }
 
+/* NULL if there is no memory. */
+static struct MHD_Response *make_response(const listener *self, const reply *answer) {
+    struct MHD_Response *response = self->create_response_from_buffer(
+        answer->size, (void *)answer->data, MHD_RESPMEM_PERSISTENT);
+    for (size_t i = 0; response && i < answer->header_count; i++) {
+        if (self->add_response_header(response, answer->headers[i].name, answer->headers[i].value))
+            continue;
+        self->destroy_response(response);
+        response = NULL;
+    }
+    return response;
+}
+
 static enum MHD_Result send_reply(listener *self, struct MHD_Connection *link, request *current) {
     const reply *answer = &current->exchange.reply;
     routes_finish(self->shared, &current->exchange);
     if (answer->status == STATUS_CLIENT_GONE) return MHD_NO;
     current->client->deadline = deadline_for(self, answer->size);
-    struct MHD_Response *response = self->create_response_from_buffer(
-        answer->size, (void *)answer->data, MHD_RESPMEM_PERSISTENT);
-    if (!response) return MHD_NO;
-    for (size_t i = 0; i < answer->header_count; i++)
-        self->add_response_header(response, answer->headers[i].name, answer->headers[i].value);
+    struct MHD_Response *response = make_response(self, answer);
+    if (!response) return self->queue_response(link, STATUS_UNAVAILABLE, self->no_memory);
     enum MHD_Result result = self->queue_response(link, answer->status, response);
     self->destroy_response(response);
     return result;
@@ -85,17 +96,21 @@ static void refuse_size(exchange *current) {
 }
 
 /* Memory follows what has arrived, not what was announced. */
-static bool grow_body(listener *self, request *current, size_t needed) {
+static void grow_body(listener *self, request *current, size_t needed) {
     const size_t most = current->exchange.most_body_bytes;
     const size_t capacity = needed > most / 2 ? most : 2 * needed;
     const size_t added = capacity - current->capacity;
     const size_t held = atomic_fetch_add(&self->body_bytes, added) + added;
     current->capacity = capacity;
-    if (needed > ALWAYS_HELD_BYTES && held > BODIES_HELD * routes_largest_body(self->shared))
-        return false;
+    if (needed > ALWAYS_HELD_BYTES && held > BODIES_HELD * routes_largest_body(self->shared)) {
+        reply_error(&current->exchange, STATUS_BUSY, "Slowdown: too many uploads at once");
+        return;
+    }
     char *grown = realloc(current->exchange.body, capacity);
-    if (grown) current->exchange.body = grown;
-    return grown != NULL;
+    if (grown)
+        current->exchange.body = grown;
+    else
+        reply_no_memory(&current->exchange);
 }
 
 static enum MHD_Result receive(listener *self, request *current, const char *data, size_t size) {
@@ -105,8 +120,7 @@ static enum MHD_Result receive(listener *self, request *current, const char *dat
     current->client->deadline = fmin(
         current->client->deadline + (double)size / SLOWEST_BYTES_PER_SECOND, deadline_for(self, 0));
     if (!taken->reply.status && needed > taken->most_body_bytes) refuse_size(taken);
-    if (!taken->reply.status && needed > current->capacity && !grow_body(self, current, needed))
-        reply_error(taken, STATUS_BUSY, "Slowdown: too many uploads at once");
+    if (!taken->reply.status && needed > current->capacity) grow_body(self, current, needed);
     if (taken->reply.status) {
         release_body(self, current);
         current->discarded += size;
@@ -117,12 +131,22 @@ static enum MHD_Result receive(listener *self, request *current, const char *dat
     return MHD_YES;
 }
 
+static enum MHD_Result take_argument(void *user, enum MHD_ValueKind kind, const char *name,
+                                     size_t name_size, const char *value, size_t size) {
+    (void)kind;
+    exchange *taken = user;
+    taken->query_fault = form_add(&taken->form, name, name_size, value ? value : "", size);
+    return taken->query_fault ? MHD_NO : MHD_YES;
+}
+
 static enum MHD_Result begin(listener *self, struct MHD_Connection *link, const char *method,
                              const char *path, void **out_state) {
-    request *current = *out_state = must_have(calloc(1, sizeof *current));
-    self->requests++;
-    current->client =
+    connection *client =
         self->get_connection_info(link, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request *current = *out_state = client ? calloc(1, sizeof *current) : NULL;
+    if (!current) return self->queue_response(link, STATUS_UNAVAILABLE, self->no_memory);
+    self->requests++;
+    current->client = client;
     current->client->deadline = deadline_for(self, 0);
     exchange *taken = &current->exchange;
     *taken = (exchange){
@@ -136,20 +160,12 @@ static enum MHD_Result begin(listener *self, struct MHD_Connection *link, const 
         .began_at = seconds_now(),
     };
     const char *length = header(self, link, "Content-Length");
-    const uint64_t announced = length ? strtoull(length, NULL, 10) : 0;
+    const uint64_t announced = taken->announced_bytes = length ? strtoull(length, NULL, 10) : 0;
+    self->get_connection_values_n(link, MHD_GET_ARGUMENT_KIND, take_argument, taken);
     if (routes_admit(self->shared, taken) && announced > taken->most_body_bytes) refuse_size(taken);
     if (taken->reply.status && (announced > MOST_BYTES_DISCARDED || header(self, link, "Expect")))
         return send_reply(self, link, current);
     return MHD_YES;
-}
-
-static enum MHD_Result take_argument(void *user, enum MHD_ValueKind kind, const char *name,
-                                     size_t name_size, const char *value, size_t size) {
-    (void)kind;
-    exchange *taken = user;
-    const char *fault = form_add(&taken->form, name, name_size, value ? value : "", size);
-    if (fault) reply_error(taken, STATUS_BAD_REQUEST, "Invalid request: %s", fault);
-    return fault ? MHD_NO : MHD_YES;
 }
 
 /* Called once with the headers, then with each piece of the body, then once more. */
@@ -167,8 +183,6 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *link, const
     }
     exchange *taken = &current->exchange;
     current->client->deadline = INFINITY;
-    if (!taken->reply.status)
-        self->get_connection_values_n(link, MHD_GET_ARGUMENT_KIND, take_argument, taken);
     if (!taken->reply.status) routes_answer(self->shared, taken);
     release_body(self, current);
     return send_reply(self, link, current);
@@ -194,9 +208,10 @@ static void on_connection(void *user, struct MHD_Connection *link, void **state,
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket = self->get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         *state = connections_add(&self->connections, socket, deadline_for(self, 0));
+        if (!*state) shutdown(socket, SHUT_RDWR);
         self->shared->metrics.connections++;
     } else {
-        connections_remove(&self->connections, *state);
+        if (*state) connections_remove(&self->connections, *state);
         self->shared->metrics.connections--;
     }
 }
@@ -213,6 +228,9 @@ listener *listener_create(server *shared, tenure_error *error) {
         free(self);
         return NULL;
     }
+    exchange starved = {0};
+    reply_no_memory(&starved);
+    self->no_memory = must_have(make_response(self, &starved.reply));
     self->shared = shared;
     connections_open(&self->connections, shared->limits.requests + IDLE_CONNECTIONS);
     return self;
@@ -259,6 +277,7 @@ void listener_destroy(listener *self) {
     if (!self) return;
     listener_stop_accepting(self);
     if (self->daemon) self->stop_daemon(self->daemon);
+    self->destroy_response(self->no_memory);
     connections_close(&self->connections);
     free(self);
 }

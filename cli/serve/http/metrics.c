@@ -1,8 +1,10 @@
 #include "serve/http/metrics.h"
 
+#include "documents/buffer.h"
 #include "output.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 
 #define DURATION "tenure_request_duration_seconds"
 
@@ -29,7 +31,9 @@ static series *series_of(server_metrics *metrics, const char *route, unsigned st
     for (size_t i = 0; i < count; i++)
         if (metrics->series[i].status == status && strcmp(metrics->series[i].route, route) == 0)
             return &metrics->series[i];
-    metrics->series = must_have(realloc(metrics->series, (count + 1) * sizeof(series)));
+    series *grown = realloc(metrics->series, (count + 1) * sizeof(series));
+    if (!grown) return NULL;
+    metrics->series = grown;
     metrics->series[count] = (series){.route = route, .status = status};
     return &metrics->series[metrics->series_count++];
 }
@@ -38,48 +42,57 @@ void metrics_count_request(server_metrics *metrics, const char *route, unsigned 
                            double seconds) {
     pthread_mutex_lock(&metrics->mutex);
     series *counted = series_of(metrics, route, status);
-    counted->count++;
-    counted->seconds += seconds;
-    for (size_t i = 0; i < COUNT_OF(BOUNDS); i++) counted->within[i] += seconds <= BOUNDS[i];
+    if (counted) {
+        counted->count++;
+        counted->seconds += seconds;
+        for (size_t i = 0; i < COUNT_OF(BOUNDS); i++) counted->within[i] += seconds <= BOUNDS[i];
+    }
     pthread_mutex_unlock(&metrics->mutex);
 }
 
-static void introduce(FILE *out, const char *name, const char *type, const char *help) {
-    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+PRINTF_LIKE(2) static void print(buffer *out, const char *format, ...) {
+    char text[256];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    buffer_add_text(out, text);
 }
 
-static void write_number(FILE *out, const char *name, const char *type, const char *help,
+static void introduce(buffer *out, const char *name, const char *type, const char *help) {
+    print(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void write_number(buffer *out, const char *name, const char *type, const char *help,
                          uint64_t value) {
     introduce(out, name, type, help);
-    fprintf(out, "%s %" PRIu64 "\n", name, value);
+    print(out, "%s %" PRIu64 "\n", name, value);
 }
 
-static void write_series(FILE *out, const series *counted) {
+static void write_series(buffer *out, const series *counted) {
     char labels[80];
     snprintf(labels, sizeof labels, "route=\"%s\",status=\"%u\"", counted->route, counted->status);
     for (size_t i = 0; i < COUNT_OF(BOUNDS); i++)
-        fprintf(out, DURATION "_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels, BOUNDS[i],
-                counted->within[i]);
-    fprintf(out, DURATION "_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels, counted->count);
-    fprintf(out, DURATION "_sum{%s} %.6f\n", labels, counted->seconds);
-    fprintf(out, DURATION "_count{%s} %" PRIu64 "\n", labels, counted->count);
+        print(out, DURATION "_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels, BOUNDS[i],
+              counted->within[i]);
+    print(out, DURATION "_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels, counted->count);
+    print(out, DURATION "_sum{%s} %.6f\n", labels, counted->seconds);
+    print(out, DURATION "_count{%s} %" PRIu64 "\n", labels, counted->count);
 }
 
-static void write_model(FILE *out, const char *name, bool is_loaded) {
-    json_t *label = must_have(json_path(name));
-    fputs("tenure_model_loaded{model=\"", out);
-    for (const char *at = json_string_value(label); *at; at++) {
-        if (strchr("\\\"\n", *at)) fputc('\\', out);
-        fputc(*at == '\n' ? 'n' : *at, out);
+static void write_model(buffer *out, const char *name, bool is_loaded) {
+    json_t *label = json_path(name);
+    buffer_add_text(out, "tenure_model_loaded{model=\"");
+    for (const char *at = json_string_value(label); at && *at; at++) {
+        if (strchr("\\\"\n", *at)) buffer_add_byte(out, '\\');
+        buffer_add_byte(out, (char)(*at == '\n' ? 'n' : *at));
     }
-    fprintf(out, "\"} %d\n", is_loaded);
+    print(out, "\"} %d\n", is_loaded);
     json_decref(label);
 }
 
 char *metrics_report(server_metrics *metrics, const model_pool *pool) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = must_have(open_memstream(&text, &size));
+    buffer text = {0}, *out = &text;
     introduce(out, DURATION, "histogram", "From a request's headers to its reply.");
     pthread_mutex_lock(&metrics->mutex);
     for (size_t i = 0; i < metrics->series_count; i++) write_series(out, &metrics->series[i]);
@@ -98,6 +111,6 @@ char *metrics_report(server_metrics *metrics, const model_pool *pool) {
     introduce(out, "tenure_model_loaded", "gauge", "Whether the model is in memory.");
     for (size_t i = 0; i < pool->set.count; i++)
         write_model(out, pool->set.models[i].name, pool->usage[i].is_loaded);
-    fclose(out);
-    return must_have(text);
+    if (text.failed) buffer_free(&text);
+    return text.data;
 }

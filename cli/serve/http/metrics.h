@@ -19,7 +19,7 @@ void metrics_close(server_metrics *metrics);
 void metrics_count_request(server_metrics *metrics, const char *route, unsigned status,
                            double seconds);
 
-/* To be freed. */
+/* To be freed. NULL if there is no memory. */
 char *metrics_report(server_metrics *metrics, const model_pool *pool);
 
 #endif

@@ -108,20 +108,28 @@ bool order_translate_texts(const order *self, const char *const *texts, size_t c
     return status == TENURE_OK;
 }
 
-static int stop_if_abandoned(void *current, uint64_t done, uint64_t total) {
+static bool would_be_lost(const order *self) {
+    return self->is_download && self->shared->is_stopping;
+}
+
+static int stop_if_unwanted(void *user, uint64_t done, uint64_t total) {
     (void)done, (void)total;
-    return exchange_is_abandoned(current);
+    const order *self = user;
+    return exchange_is_abandoned(self->exchange) || would_be_lost(self);
 }
 
 bool order_translate_document(const order *self, const document *source,
                               document_result *out_result, tenure_error *error) {
-    if (!self->served) return document_copy(source, out_result);
+    if (!self->served) return document_copy(source, out_result, error);
     const document_plan plan = {.model = self->served->model,
                                 .scheduler = self->served->scheduler,
                                 .request = request_of(self),
-                                .progress = stop_if_abandoned,
-                                .progress_user = self->exchange};
-    if (!document_translate(source, &plan, out_result, error)) return false;
+                                .progress = stop_if_unwanted,
+                                .progress_user = (void *)self};
+    if (!document_translate(source, &plan, out_result, error)) {
+        if (would_be_lost(self)) error->status = TENURE_ERROR_CLOSED;
+        return false;
+    }
     self->shared->metrics.sentences += out_result->sentences;
     self->shared->metrics.tokens += out_result->tokens;
     return true;

@@ -11,6 +11,7 @@ typedef struct {
     exchange *exchange;
     const char *source, *target; /* as the client wrote them */
     bool is_auto;
+    bool is_download;        /* then it ends with TENURE_ERROR_CLOSED if the server is stopping */
     size_t model;            /* that it asked for, or ANY_MODEL */
     language_guess detected; /* if it is auto */
     language_pair pair;

@@ -2,6 +2,7 @@
 
 #include "serve/http/api.h"
 #include "serve/http/page.h"
+#include "serve/json_memory.h"
 
 enum {
     SMALL_BODY_BYTES = 64 << 10,
@@ -84,13 +85,17 @@ static bool check_method(exchange *current) {
 bool routes_admit(server *self, exchange *current) {
     current->route = find_page_file(current->path) ? &page_route : find_route(current->path);
     if (!access_check_site(&self->access, current)) return false;
-    if (self->is_stopping) return refuse(current, STATUS_UNAVAILABLE, "The server is stopping");
+    if (self->is_stopping && (!current->route || current->route->answer != api_download_file))
+        return refuse(current, STATUS_UNAVAILABLE, "The server is stopping");
     if (!current->route) return refuse(current, STATUS_NOT_FOUND, "Not found");
     const unsigned flags = current->route->flags;
     current->most_body_bytes = flags & TAKES_FILE ? self->limits.upload_bytes + SMALL_BODY_BYTES
                                : flags & POSTED   ? text_body_bytes(self)
                                                   : SMALL_BODY_BYTES;
-    return check_method(current);
+    if (!check_method(current)) return false;
+    /* A small body is read first, as it may hold the key while the header is a proxy's own. */
+    const bool may_skip_body = flags & NEEDS_KEY && current->announced_bytes > SMALL_BODY_BYTES;
+    return !may_skip_body || access_check_key_in_head(&self->access, current);
 }
 
 static bool take_place_in_queue(server *self) {
@@ -102,14 +107,16 @@ static bool take_place_in_queue(server *self) {
 }
 
 static bool read_parameters(const server *self, exchange *current) {
-    /* Parsed JSON is many times the size of its text, so only a file may be large. */
+    /* Only a file may be large: it alone is not copied out of the body. */
     const char *type = current->content_type;
     if (current->body_size > text_body_bytes(self) &&
         (!type || strncasecmp(type, "multipart/", strlen("multipart/")) != 0))
         return refuse(current, STATUS_BAD_REQUEST,
                       "Invalid request: a file needs a multipart form");
-    const char *fault = form_parse(&current->form, type, current->body, current->body_size);
-    return !fault || refuse(current, STATUS_BAD_REQUEST, "Invalid request: %s", fault);
+    const char *fault = current->query_fault;
+    if (!fault) fault = form_parse(&current->form, type, current->body, current->body_size);
+    if (fault) reply_form_fault(current, fault);
+    return !fault;
 }
 
 void routes_answer(server *self, exchange *current) {
@@ -131,6 +138,7 @@ void routes_answer(server *self, exchange *current) {
 }
 
 void routes_finish(server *self, exchange *current) {
+    if (json_memory_has_failed()) reply_no_memory(current);
     access_add_cors_headers(current);
     reply_header(current, "Content-Security-Policy",
                  "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -1,5 +1,6 @@
 /* The first line is the content type, and the rest the body. */
 #include "serve/http/form.h"
+#include "serve/json_memory.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!type || !body) abort();
     memcpy(body, line_end + 1, body_size);
 
+    json_memory_install();
     form parsed = {0};
     if (!form_parse(&parsed, type, body, body_size)) {
         if (parsed.file_name &&
