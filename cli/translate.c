@@ -280,12 +280,14 @@ static bool translate_document(translation *self, pipeline_totals *totals, tenur
     if (self->given->operand && result.size && result.data[result.size - 1] != '\n')
         fputc('\n', self->out.stream);
     free(result.data);
-    if (!output_flush(&self->out, error)) return false;
-    if (result.doubtful)
-        say("warning: %s: %" PRIu64 " passage%s may be badly translated or not at all, the first "
+    ok = output_flush(&self->out, error);
+    if (ok && result.doubt_count)
+        say("warning: %s: %zu passage%s may be badly translated or not at all, the first "
             "at line %" PRIu64,
-            self->source.name, result.doubtful, result.doubtful == 1 ? "" : "s", result.first_line);
-    return true;
+            self->source.name, result.doubt_count, result.doubt_count == 1 ? "" : "s",
+            result.doubts[0].line);
+    free(result.doubts);
+    return ok;
 }
 
 static bool translate(translation *self, tenure_error *error) {

@@ -40,12 +40,19 @@ static bool close_document(opened_document *self, const document *source, tenure
     return false;
 }
 
-static void count_doubts(const outline *self, document_result *result) {
-    for (size_t i = 0; i < ITEM_COUNT(passage, self->passages); i++) {
+static void list_doubts(outline *self, document_result *result) {
+    buffer doubts = {0};
+    uint64_t line = 1;
+    for (size_t i = 0, at = 0; i < ITEM_COUNT(passage, self->passages); i++) {
         const passage *each = &ITEMS(passage, self->passages)[i];
-        if (each->is_doubtful && !result->doubtful++)
-            result->first_line = outline_line_of(self, each->source.start);
+        if (!each->is_doubtful) continue;
+        for (; at < each->source.start; at++) line += line_end_size(self->source + at) == 1;
+        buffer_add(&doubts, &(document_doubt){line, !each->is_translated}, sizeof(document_doubt));
     }
+    self->texts.failed |= doubts.failed;
+    if (!outline_is_sound(self)) buffer_free(&doubts);
+    result->doubts = ITEMS(document_doubt, doubts);
+    result->doubt_count = ITEM_COUNT(document_doubt, doubts);
 }
 
 bool document_copy(const document *source, document_result *out_result, tenure_error *error) {
@@ -70,7 +77,7 @@ bool document_translate(const document *source, const document_plan *plan,
         /* gettext's tools refuse a byte order mark. */
         buffer_add(&out, BYTE_ORDER_MARK, source->format == DOCUMENT_PO ? 0 : self.mark_size);
         if (format_write(source->format, &self.outline, &out))
-            count_doubts(&self.outline, out_result);
+            list_doubts(&self.outline, out_result);
     }
     bool ok = close_document(&self, source, error);
     if (!ok) buffer_free(&out);

@@ -53,12 +53,19 @@ typedef struct {
     struct journal *journal; /* NULL, or where an interrupted run left its work */
 } document_plan;
 
+/* A passage that was cut, came with a flag other than "retried", or was left as it was. */
 typedef struct {
-    char *data; /* ends in NUL; the caller frees it. NULL after a failure */
+    uint64_t line; /* of the source, counted from 1 */
+    bool is_untranslated;
+} document_doubt;
+
+/* The caller frees `data` and `doubts`. Both are NULL after a failure. */
+typedef struct {
+    char *data; /* ends in NUL */
     size_t size;
     uint64_t sentences, tokens;
-    uint64_t doubtful;   /* passages that came with a flag other than "retried" */
-    uint64_t first_line; /* of the first of those */
+    document_doubt *doubts; /* in the order of their lines */
+    size_t doubt_count;
 } document_result;
 
 /* Waits for room in the scheduler's queue. The document is at fault if the status is

@@ -193,6 +193,9 @@ typedef struct tenure_translation {
      * model attended to most. In a script without spaces a word is a token. */
     const tenure_alignment *words;
     size_t word_count;
+    /* The sentences that were cut, or that raised a flag other than RETRIED. Always filled. */
+    const tenure_alignment *doubts;
+    size_t doubt_count;
 } tenure_translation;
 
 typedef struct tenure_worker_options {

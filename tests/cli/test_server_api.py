@@ -306,3 +306,25 @@ def test_a_model_that_names_no_languages_lists_those_that_are_given(tenure):
         targets = {each["code"]: each["targets"] for each in server.get("/languages").json}
         assert targets == {"en": ["fr", "de"], "fr": [], "de": []}
         assert server.translate(q=case["source"]) == {"translatedText": case["greedy"]["text"]}
+
+
+def test_doubtful_passages_are_listed_by_line(tenure):
+    text = f"the cat.\r\n{SOURCES[3]}\r\n\r\nthe cat. \r{SOURCES[3]}"
+    cut = [{"line": line, "kind": "doubtful"} for line in (2, 5)]
+    with serving(tenure, "--max-length", 7) as server:
+        assert server.translate(q="the cat.") == {"translatedText": "der Katze."}
+        assert server.translate(q=text)["warnings"] == cut
+        assert server.translate(q=["the cat.", text])["warnings"] == [[], cut]
+        html = "".join(f"<p>{line}</p>\n" for line in text.splitlines())
+        assert server.translate(q=[html, "the cat."], format="html")["warnings"] == [cut, []]
+        assert server.upload("a.txt", text.encode()).json["warnings"] == cut
+        assert "warnings" not in server.upload("a.txt", b"the cat.").json
+
+
+def test_a_passage_that_is_left_untranslated_is_listed(tenure, tmp_path):
+    (tmp_path / "terms").write_text("dog\t{0}\n")  # a message may not gain a placeholder
+    table = json.dumps({"a": "the cat.", "b": "the cat sees a dog."}, indent=1).encode()
+    with serving(tenure, "-t", "de", "--glossary", tmp_path / "terms") as server:
+        uploaded = server.upload("a.json", table)
+        assert uploaded.json["warnings"] == [{"line": 3, "kind": "untranslated"}]
+        assert json.loads(server.download(uploaded).data)["b"] == "the cat sees a dog."

@@ -178,8 +178,11 @@ def test_a_stale_reply_is_never_shown(page):
 
 def test_files(page, tmp_path):
     row = drop(page, "Grüße.json", json.dumps({"greeting": SOURCES[0]}))
+    expect(row).to_contain_text("Translated into German")
+    page.route("**/download_file/*", lambda route: route.abort())  # as if it had expired
     with page.expect_download() as started:
         row.get_by_role("link").click()
+    page.unroute("**/download_file/*")
     assert started.value.suggested_filename == "Grüße_de.json"
     assert json.loads(started.value.path().read_text(encoding="utf-8")) == {"greeting": GERMAN[0]}
     row.get_by_role("button", name="Remove").click()
@@ -192,6 +195,19 @@ def test_files(page, tmp_path):
         page.click("#choose-file")
     chooser.value.set_files(path)
     expect(page.locator("#files li").first).to_contain_text("Translated into German")
+
+
+def test_doubtful_lines_are_listed(page, tmp_path):
+    text = f"the cat.\n{SOURCES[3]}\n\n{SOURCES[3]}\n"
+    with serving(Program(tmp_path), "-f", "en", "-t", "de", "--max-length", 7) as cutting:
+        page.goto(cutting.url)
+        expect(chosen(page, "target")).to_have_text("German")
+        page.fill("#source", text)
+        expect(page.locator("#warnings")).to_have_text("May be badly translated: lines 2, 4.")
+        expect(drop(page, "a.txt", text)).to_contain_text("May be badly translated: lines 2, 4.")
+        page.fill("#source", "the cat.")
+        expect(page.locator("#translation")).to_have_text("der Katze.")
+        expect(page.locator("#warnings")).to_be_hidden()
 
 
 def test_a_long_text_and_a_lost_server_are_explained(page):

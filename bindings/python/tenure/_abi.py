@@ -189,6 +189,8 @@ class Translation(Structure):
         ("sentence_count", c_size_t),
         ("words", POINTER(Alignment)),
         ("word_count", c_size_t),
+        ("doubts", POINTER(Alignment)),
+        ("doubt_count", c_size_t),
     ]
 
 

@@ -32,12 +32,13 @@ void api_translate_file(server *self, exchange *current) {
     if (!read_upload(current, &upload) || !order_read(&job, self, current)) return;
     job.is_download = true;
     tenure_error error;
-    document_result result;
+    document_result result = {0};
     char name[DOWNLOAD_NAME_BYTES];
     if (!translate(&job, &upload, &result, &error) ||
         !downloads_add(&self->downloads, upload.name, job.target, result.data, result.size, name,
                        &error)) {
         reply_failure(current, &error);
+        free(result.doubts);
         return;
     }
     buffer url = {0};
@@ -47,10 +48,12 @@ void api_translate_file(server *self, exchange *current) {
     if (url.failed)
         reply_no_memory(current);
     else
-        reply_json(current, json_pack("{so so*}", "translatedFileUrl", json_path(url.data),
-                                      "detectedLanguage",
-                                      job.is_auto ? guess_as_json(&job.detected) : NULL));
+        reply_json(current,
+                   json_pack("{so so* so*}", "translatedFileUrl", json_path(url.data),
+                             "detectedLanguage", job.is_auto ? guess_as_json(&job.detected) : NULL,
+                             "warnings", result.doubt_count ? doubts_of_document(&result) : NULL));
     buffer_free(&url);
+    free(result.doubts);
 }
 
 void api_download_file(server *self, exchange *current) {

@@ -88,7 +88,7 @@ static bool take_sample(const text_list *list, char **out_sample, tenure_error *
 
 /* One entry for each text. */
 typedef struct {
-    json_t *translations, *alternatives;
+    json_t *translations, *alternatives, *doubts;
 } results;
 
 static json_t *alternatives_of(const tenure_job *job, size_t input) {
@@ -107,8 +107,10 @@ static bool translate_plain(const order *job, const text_list *list, results *ou
     tenure_job *done = NULL;
     bool ok = !job->served || order_translate_texts(job, list->texts, list->count, &done, error);
     for (size_t i = 0; ok && i < list->count; i++) {
-        const char *text = done ? tenure_job_translation(done, i, 0)->text : list->texts[i];
-        json_array_append_new(out->translations, json_string(text));
+        const tenure_translation *best = tenure_job_translation(done, i, 0);
+        json_array_append_new(out->translations, json_string(done ? best->text : list->texts[i]));
+        json_array_append_new(out->doubts,
+                              done ? doubts_of_text(list->texts[i], best) : json_array());
         json_array_append_new(out->alternatives, done ? alternatives_of(done, i) : json_array());
     }
     tenure_job_destroy(&done);
@@ -119,7 +121,7 @@ static bool translate_plain(const order *job, const text_list *list, results *ou
 typedef struct {
     const order *job;
     const text_list *list;
-    char *translations[MOST_TEXTS];
+    document_result translations[MOST_TEXTS];
     atomic_size_t next;
     atomic_bool has_failed;
     tenure_error *error;
@@ -132,7 +134,7 @@ static void *translate_next_fragments(void *user) {
         document_result result;
         tenure_error error;
         if (order_translate_document(work->job, &fragment, &result, &error))
-            work->translations[i] = result.data;
+            work->translations[i] = result;
         else if (!atomic_exchange(&work->has_failed, true))
             *work->error = error;
     }
@@ -150,9 +152,11 @@ static bool translate_html(const order *job, const text_list *list, results *out
     translate_next_fragments(&work);
     while (started > 0) pthread_join(helpers[--started], NULL);
     for (size_t i = 0; i < list->count; i++) {
-        json_array_append_new(out->translations, json_string(work.translations[i]));
+        json_array_append_new(out->translations, json_string(work.translations[i].data));
+        json_array_append_new(out->doubts, doubts_of_document(&work.translations[i]));
         json_array_append_new(out->alternatives, json_array());
-        free(work.translations[i]);
+        free(work.translations[i].data);
+        free(work.translations[i].doubts);
     }
     return !work.has_failed;
 }
@@ -167,6 +171,10 @@ static json_t *make_answer(const order *job, const text_list *list, const result
     json_t *answer = json_object();
     set_result(answer, "translatedText", made->translations, list);
     if (with_alternatives) set_result(answer, "alternatives", made->alternatives, list);
+    bool has_doubts = false;
+    for (size_t i = 0; i < list->count; i++)
+        has_doubts |= json_array_size(json_array_get(made->doubts, i)) > 0;
+    if (has_doubts) set_result(answer, "warnings", made->doubts, list);
     if (!job->is_auto) return answer;
     json_t *detected = json_array();
     for (size_t i = 0; i < list->count; i++)
@@ -185,7 +193,7 @@ void api_translate(server *self, exchange *current) {
         return;
     tenure_error error;
     char *sample = NULL;
-    results made = {json_array(), json_array()};
+    results made = {json_array(), json_array(), json_array()};
     bool ok = (!job.is_auto || take_sample(&list, &sample, &error)) &&
               order_begin(&job, sample, list.is_html ? 0 : alternatives, &error) &&
               (list.is_html ? translate_html : translate_plain)(&job, &list, &made, &error);
@@ -196,6 +204,7 @@ void api_translate(server *self, exchange *current) {
         reply_failure(current, &error);
     json_decref(made.translations);
     json_decref(made.alternatives);
+    json_decref(made.doubts);
     free(sample);
 }
 

@@ -1,5 +1,6 @@
 #include "serve/http/order.h"
 
+#include "documents/characters.h"
 #include "engine.h"
 #include "output.h"
 
@@ -27,6 +28,30 @@ bool order_read(order *self, server *shared, exchange *current) {
 json_t *guess_as_json(const language_guess *guess) {
     return json_pack("{sf so}", "confidence", round(100.0 * guess->confidence), "language",
                      json_path(language_public_code(guess->code)));
+}
+
+static void add_doubt(json_t *list, document_doubt doubt) {
+    json_array_append_new(list, json_pack("{sI ss}", "line", (json_int_t)doubt.line, "kind",
+                                          doubt.is_untranslated ? "untranslated" : "doubtful"));
+}
+
+json_t *doubts_of_text(const char *source, const tenure_translation *translation) {
+    json_t *list = json_array();
+    uint64_t line = 1;
+    for (size_t i = 0, at = 0; i < translation->doubt_count; i++) {
+        const tenure_alignment *own = &translation->doubts[i];
+        for (; at < own->source_start; at++) line += line_end_size(source + at) == 1;
+        const bool is_copy = own->length == own->source_length &&
+                             memcmp(translation->text + own->start, source + at, own->length) == 0;
+        add_doubt(list, (document_doubt){line, is_copy});
+    }
+    return list;
+}
+
+json_t *doubts_of_document(const document_result *result) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->doubt_count; i++) add_doubt(list, result->doubts[i]);
+    return list;
 }
 
 static bool find_pair(order *self, const char *source, tenure_error *error) {

@@ -33,6 +33,10 @@ bool order_translate_texts(const order *self, const char *const *texts, size_t c
 bool order_translate_document(const order *self, const document *source,
                               document_result *out_result, tenure_error *error);
 
+/* Each is a list of {"line": N, "kind": "doubtful" or "untranslated"}. */
+json_t *doubts_of_text(const char *source, const tenure_translation *translation);
+json_t *doubts_of_document(const document_result *result);
+
 /* {"confidence": 0 to 100, "language": CODE} */
 json_t *guess_as_json(const language_guess *guess);
 

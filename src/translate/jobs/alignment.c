@@ -131,15 +131,14 @@ static tenure_status align(tn_scope *scope, const finishing *self) {
     return TENURE_OK;
 }
 
-static tenure_status report_sentence(const finishing *self) {
+static tenure_status report_sentence(const finishing *self, tn_buffer *list) {
     const tn_segment *segment = self->segment;
     const tn_tags own = tn_job_tags(self->job, segment->tag, segment->tag_end);
     tn_range source = in_original(self, (tn_range){segment->text, segment->text_end});
     if (own.count > 0)
         source = (tn_range){tn_min(source.start, own.tags[0].range.start),
                             tn_max(source.end, own.tags[own.count - 1].range.end)};
-    return report(&self->job->sentences, (tn_range){self->start, self->job->writer.text.size},
-                  source, self->error);
+    return report(list, (tn_range){self->start, self->job->writer.text.size}, source, self->error);
 }
 
 tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
@@ -159,5 +158,7 @@ tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
         tn_scope_destroy(&scope);
         TN_TRY(status);
     }
-    return job->flags & TENURE_REQUEST_ALIGN ? report_sentence(&self) : TENURE_OK;
+    if (output->cut || output->has_loop || output->flags || out_final->flags)
+        TN_TRY(report_sentence(&self, &job->doubts));
+    return job->flags & TENURE_REQUEST_ALIGN ? report_sentence(&self, &job->sentences) : TENURE_OK;
 }

@@ -29,7 +29,7 @@ tenure_status tn_job_allocate(tenure_model *model, tenure_job **out_job, tenure_
     job->tokens = (tn_buffer){.scope = scope, .name = "output ids"};
     job->token_scores = (tn_buffer){.scope = scope, .name = "output scores"};
     job->links = (tn_buffer){.scope = scope, .name = "alignment"};
-    job->source_words = job->sentences = job->words = job->links;
+    job->source_words = job->sentences = job->words = job->doubts = job->links;
     const tn_buffer scratch = {.scope = scope, .name = "working text"};
     job->masked = job->masked_prefix = job->decoded = job->trial_ids = scratch;
     job->writer = (tn_writer){scratch, scratch, scratch};

@@ -97,8 +97,8 @@ struct tenure_job {
     tn_alphabet alphabet;
     tn_writer writer;
     tn_buffer masked, masked_prefix, decoded, trial_ids;
-    tn_buffer sentences, words; /* tenure_alignment, of the translation being assembled */
-    bool had_unknown_mark;      /* which was taken out of `decoded` */
+    tn_buffer sentences, words, doubts; /* tenure_alignment, of the translation being assembled */
+    bool had_unknown_mark;              /* which was taken out of `decoded` */
 
     atomic_bool cancelled, done;
     tn_mutex mutex;
@@ -208,7 +208,7 @@ typedef struct {
 } tn_final;
 
 /* Appends an output of the best attempt to the writer, with its tags. If the request asks for them,
- * adds to the job's `sentences` and `words`. */
+ * adds to the job's `sentences` and `words`; and to its `doubts` if it is one. */
 tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
                                  const tn_output *output, tn_final *out_final, tenure_error *error);
 

@@ -72,7 +72,8 @@ static tenure_status join_text(tenure_job *job, size_t input, size_t rank,
                                tenure_translation *translation, tenure_error *error) {
     const tn_job_input *own = &job->inputs[input];
     tn_buffer *text = &job->writer.text;
-    text->size = job->writer.places.size = job->sentences.size = job->words.size = 0;
+    text->size = job->writer.places.size = job->sentences.size = job->words.size =
+        job->doubts.size = 0;
     tn_final last = {0};
     for (size_t i = 0; i < own->segment_count; i++) {
         const tn_segment *segment = TN_ITEMS(job->segments, tn_segment) + own->first_segment + i;
@@ -134,6 +135,7 @@ static tenure_status assemble_input(tenure_job *job, size_t input, tenure_error 
         TN_TRY(report_spans(job, own, each, error));
         TN_TRY(report_ranges(job, &job->sentences, &each->sentences, &each->sentence_count, error));
         TN_TRY(report_ranges(job, &job->words, &each->words, &each->word_count, error));
+        TN_TRY(report_ranges(job, &job->doubts, &each->doubts, &each->doubt_count, error));
     }
     own->translations = translations;
     own->translation_count = ranks;

@@ -692,6 +692,8 @@ pub struct tenure_translation {
     pub sentence_count: usize,
     pub words: *const tenure_alignment,
     pub word_count: usize,
+    pub doubts: *const tenure_alignment,
+    pub doubt_count: usize,
 }
 zeroed_default!(tenure_translation);
 

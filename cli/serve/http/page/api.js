@@ -24,14 +24,20 @@ export function useKey(value) {
   remember("sessionStorage", "key", value);
 }
 
-export async function call(path, options = {}) {
+async function send(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The server cannot be reached.");
   });
+  if (response.ok) return response;
   // A proxy's errors are not JSON.
   const answer = await response.json().catch(() => null);
-  if (response.ok && answer) return answer;
   throw new Error(answer?.error ?? `The server answered with status ${response.status}.`);
+}
+
+export async function call(path, options) {
+  return (await send(path, options)).json().catch(() => {
+    throw new Error("The server's answer cannot be read.");
+  });
 }
 
 export function translateText(q, source, target, signal) {
@@ -40,12 +46,15 @@ export function translateText(q, source, target, signal) {
   return call("translate", { method: "POST", headers, body, signal });
 }
 
-// Resolves to the address of the translated file.
+// The translation is fetched at once, since the server keeps it only for a while.
 export async function translateFile(file, source, target, signal) {
   const body = new FormData();
   for (const [name, value] of Object.entries({ source, target, api_key: key, file })) {
     body.set(name, value);
   }
   const answer = await call("translate_file", { method: "POST", body, signal });
-  return `download_file/${answer.translatedFileUrl.split("/").pop()}`;
+  const path = `download_file/${answer.translatedFileUrl.split("/").pop()}`;
+  const download = await send(path, { signal });
+  const name = decodeURIComponent(download.headers.get("Content-Disposition").split("''").pop());
+  return { name, data: await download.blob(), warnings: answer.warnings };
 }

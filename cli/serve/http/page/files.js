@@ -1,6 +1,7 @@
 // Files that are dropped or chosen: a row for each, with its download or what went wrong.
 
 import { translateFile } from "./api.js";
+import { showWarnings } from "./warnings.js";
 
 const $ = (id) => document.getElementById(id);
 
@@ -16,10 +17,12 @@ function check(file, settings) {
 async function addFile(file, settings, { source, target, targetName }) {
   const row = $("file-row").content.firstElementChild.cloneNode(true);
   const state = row.querySelector(".state");
+  const link = row.querySelector("a");
   const request = new AbortController();
   row.querySelector(".name").textContent = file.name;
   row.querySelector("button").addEventListener("click", () => {
     request.abort();
+    URL.revokeObjectURL(link.href);
     row.remove();
     $("choose-file").focus();
   });
@@ -28,8 +31,9 @@ async function addFile(file, settings, { source, target, targetName }) {
   row.scrollIntoView({ block: "nearest" });
   try {
     check(file, settings);
-    const href = await translateFile(file, source, target, request.signal);
-    Object.assign(row.querySelector("a"), { href, hidden: false });
+    const { name, data, warnings } = await translateFile(file, source, target, request.signal);
+    Object.assign(link, { href: URL.createObjectURL(data), download: name, hidden: false });
+    showWarnings(row.querySelector(".warnings"), warnings);
     state.textContent = `Translated into ${targetName}`;
   } catch (error) {
     row.classList.add("failed");

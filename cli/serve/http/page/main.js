@@ -3,6 +3,7 @@
 import { call, hasKey, recall, remember, translateText, useKey } from "./api.js";
 import { acceptFiles } from "./files.js";
 import { nameIn, Picker } from "./picker.js";
+import { showWarnings } from "./warnings.js";
 
 const $ = (id) => document.getElementById(id);
 const AUTO = { code: "auto", name: "Detect language" };
@@ -34,12 +35,13 @@ function setLanguages(source, target) {
   refresh(0);
 }
 
-function show({ text = "", error = "", status = "", language = null }) {
+function show({ text = "", error = "", status = "", language = null, warnings }) {
   detected = language;
   $("translation").textContent = text;
   $("translation").lang = text ? to.code : "";
   $("error").textContent = error;
   $("error").hidden = !error;
+  showWarnings($("warnings"), warnings);
   $("status").textContent = status;
   $("result").setAttribute("aria-busy", Boolean(status));
   $("copy").disabled = !text;
@@ -56,7 +58,8 @@ async function translate(signal) {
   try {
     const answer = await translateText($("source").value, from.code, to.code, signal);
     const guess = answer.detectedLanguage;
-    outcome = { text: answer.translatedText, language: guess?.confidence ? guess.language : null };
+    const language = guess?.confidence ? guess.language : null;
+    outcome = { text: answer.translatedText, language, warnings: answer.warnings };
   } catch (error) {
     outcome = { error: error.message };
   }

@@ -1,0 +1,12 @@
+// The lines that the server is not sure of.
+
+const HEADINGS = { untranslated: "Not translated", doubtful: "May be badly translated" };
+
+export function showWarnings(element, warnings = []) {
+  const sentences = Object.entries(HEADINGS).flatMap(([kind, heading]) => {
+    const lines = [...new Set(warnings.filter((each) => each.kind === kind).map(({ line }) => line))];
+    return lines.length ? `${heading}: line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}.` : [];
+  });
+  element.textContent = sentences.join(" ");
+  element.hidden = sentences.length === 0;
+}
