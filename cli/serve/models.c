@@ -29,6 +29,45 @@ void models_unload(served_model *served) {
     tenure_model_destroy(&served->model);
 }
 
+typedef struct {
+    char first[24];
+    bool are_several;
+} target_tally;
+
+static void tally_target(void *user, const tenure_language *language) {
+    target_tally *seen = user;
+    if (!language->is_target) return;
+    if (!*seen->first) snprintf(seen->first, sizeof seen->first, "%s", language->short_code);
+    seen->are_several |= strcmp(seen->first, language->short_code) != 0;
+}
+
+/* A glossary's translations are in one language, and must not be put into another. */
+static bool settle_terms(model_set *set, const option_value *to, tenure_error *error) {
+    set->names.terms = must_have(calloc(set->terms.count + 1, sizeof(tenure_term)));
+    for (size_t i = 0; i < set->terms.count; i++)
+        if (!set->terms.terms[i].target) set->names.terms[set->names.count++] = set->terms.terms[i];
+    if (set->names.count == set->terms.count) return true;
+    if (to->list_count == 1) {
+        set->terms_language = to->text;
+        return true;
+    }
+    target_tally seen = {.are_several = to->list_count > 1};
+    for (size_t i = 0; i < set->count; i++)
+        if (tenure_model_languages(set->models[i].model, tally_target, &seen, error) != TENURE_OK)
+            return false;
+    return !seen.are_several ||
+           fail_usage(error, "the glossary has translations, and there are several target "
+                             "languages; name theirs with one --to");
+}
+
+const glossary *models_terms(const model_set *set, const served_model *served, const char *target) {
+    if (!set->terms_language || !target || strcasecmp(target, set->terms_language) == 0)
+        return &set->terms;
+    tenure_pair pair = {.size = sizeof pair};
+    tenure_model_pair(served->model, set->terms_language, target, 0, &pair, NULL);
+    return pair.is_same_language ? &set->terms : &set->names;
+}
+
 bool models_open(model_set *set, const arguments *given, uint32_t queue, tenure_error *error) {
     static const char *const default_names[] = {DEFAULT_MODEL};
     const option_value *named = &given->options[OPTION_MODEL];
@@ -48,7 +87,7 @@ bool models_open(model_set *set, const arguments *given, uint32_t queue, tenure_
         set->models[set->count].name = names[set->count];
         ok = models_load(set, &set->models[set->count], given, error);
     }
-    return ok;
+    return ok && settle_terms(set, &given->options[OPTION_TO], error);
 }
 
 void models_close(model_set *set) {
@@ -57,6 +96,7 @@ void models_close(model_set *set) {
         free(set->models[i].path);
     }
     tenure_runtime_destroy(&set->runtime);
+    free(set->names.terms);
     glossary_free(&set->terms);
     free(set->models);
     *set = (model_set){0};

@@ -20,6 +20,8 @@ typedef struct {
     size_t count;
     uint32_t queue;
     glossary terms;
+    glossary names;             /* a view of those that are left alone, which suit any language */
+    const char *terms_language; /* of the others' translations; NULL if there is no other target */
 } model_set;
 
 /* Reads the --glossary, and opens each --model or the default one. `queue` is
@@ -34,6 +36,9 @@ bool models_load(const model_set *set, served_model *served, const arguments *gi
 
 /* By its name as given, or by the last part of that if only one has it. NULL is the first model. */
 const served_model *models_find(const model_set *set, const char *name, tenure_error *error);
+
+/* The terms of the --glossary that suit a target language, which may be NULL. */
+const glossary *models_terms(const model_set *set, const served_model *served, const char *target);
 
 /* Gives back the caches of the schedulers that are idle. */
 void models_trim(const model_set *set);

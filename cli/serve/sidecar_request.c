@@ -157,6 +157,7 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     const json_t *text = json_object_get(request, "text");
     if (!check_texts(text, error)) return false;
     const served_model *served = models_find(set, options[OPTION_MODEL].text, error);
+    if (!served) return false;
     *out_job = (sidecar_job){
         .format = options[OPTION_N_BEST].whole > 1 ? FORMAT_JSON_N_BEST : FORMAT_JSON,
         .flags = request_flags(options),
@@ -165,8 +166,10 @@ bool sidecar_submit(const model_set *set, const option_value *defaults, json_t *
     json_t *object = json_object_get(request, "glossary");
     const bool has_own = object && !json_is_null(object);
     glossary own = {0};
-    const glossary *terms = has_own || options[OPTION_LINES].given ? &own : &set->terms;
-    const bool ok = served && (!has_own || read_glossary(object, &own, error)) &&
+    const glossary *terms = has_own || options[OPTION_LINES].given
+                                ? &own
+                                : models_terms(set, served, options[OPTION_TO].text);
+    const bool ok = (!has_own || read_glossary(object, &own, error)) &&
                     submit_texts(served, options, text, terms, out_job, error);
     free(own.terms);
     return ok;

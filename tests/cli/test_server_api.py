@@ -270,7 +270,7 @@ def test_prometheus_reads_the_metrics(tenure, tmp_path):
 def test_a_glossary_applies_to_texts_pages_and_files(tenure, tmp_path):
     terms, text = tmp_path / "terms", "the cat sees a dog."
     terms.write_text("cat\tTom & Jerry\n")
-    with serving(tenure, "--glossary", terms) as server:
+    with serving(tenure, "-t", "de", "--glossary", terms) as server:
         assert "Tom & Jerry" in server.translate(q=text)["translatedText"]
         assert "Tom &amp; Jerry" in server.translate(q=text, format="html")["translatedText"]
         assert b"Tom & Jerry" in server.download(server.upload("a.txt", text.encode())).data
@@ -278,6 +278,20 @@ def test_a_glossary_applies_to_texts_pages_and_files(tenure, tmp_path):
     terms.write_text(f"{'a' * 1023}\n{'a' * 1024}\n")
     refusal = tenure.run("serve", "--stdio", "-m", NLLB, "--glossary", terms, status=1)
     assert "line 2: the term is longer" in refusal.messages
+
+
+def test_a_glossary_s_translations_go_only_into_their_language(tenure, tmp_path):
+    terms, text = tmp_path / "terms", "the cat sees a dog."
+    terms.write_text("cat\tMieze\ndog\n")
+    with serving(tenure, "-t", "German", "--glossary", terms) as server:
+        for target in ["de", "deu_Latn", "fr"]:
+            said = server.translate(q=text, target=target)["translatedText"]
+            assert "dog" in said and ("Mieze" in said) == (target != "fr")
+    for target in [(), ("-t", "deu")]:
+        with serving(tenure, *target, "--glossary", terms, models=[MARIAN]) as server:
+            assert "Mieze" in server.translate(q=text)["translatedText"]
+    refusal = tenure.run("serve", "-m", NLLB, "--port", 0, "--glossary", terms, status=2)
+    assert "name theirs with one --to" in refusal.messages
 
 
 def test_the_first_model_that_has_the_pair_translates_it(tenure):

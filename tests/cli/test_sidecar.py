@@ -96,6 +96,7 @@ def test_a_request_s_glossary_takes_the_place_of_the_file(tenure, tmp_path):
     (tmp_path / "terms").write_text("cat\tMieze\n")
     fields = {
         "file": {"glossary": None},
+        "french": {"to": "fr"},
         "own": {"glossary": {"dog": "Wauwau", "cat": None}},
         "empty": {"glossary": {}},
         "lines": {"lines": True},
@@ -106,7 +107,7 @@ def test_a_request_s_glossary_takes_the_place_of_the_file(tenure, tmp_path):
     }
     requests = [{"id": name, "text": "the cat sees a dog.", **own} for name, own in fields.items()]
     found = by_id(replies(tenure, *requests, command=(*SERVE, "--glossary", tmp_path / "terms")))
-    assert "Mieze" in found["file"]["text"]
+    assert "Mieze" in found["file"]["text"] and "Mieze" not in found["french"]["text"]
     assert "Wauwau" in found["own"]["text"] and "cat" in found["own"]["text"]
     expected = GERMAN[SOURCES.index("the cat sees a dog.")]
     assert found["empty"]["text"] == found["lines"]["text"] == expected

@@ -106,7 +106,7 @@ void order_end(order *self) {
 }
 
 static tenure_request request_of(const order *self) {
-    const glossary *terms = &self->shared->pool.set.terms;
+    const glossary *terms = models_terms(&self->shared->pool.set, self->served, self->pair.to);
     return (tenure_request){.size = sizeof(tenure_request),
                             .from = self->pair.from,
                             .to = self->pair.to,
