@@ -26,21 +26,29 @@ static void read_piece(const void *context, size_t index, size_t member) {
     run->output[member * 16] = run->stream->kernels->maximum(piece, PIECE_BYTES / sizeof(float));
 }
 
+static size_t hot_rows(const tn_kernels *kernels) {
+    return kernels->short_sums ? kernels->short_sums->tile_rows : kernels->tile_rows;
+}
+
 /* A full tile whose operands never leave the nearest cache. */
 static void multiply_hot(const void *context, size_t index, size_t member) {
     (void)index, (void)member;
     const bench *run = context;
+    const tn_kernels *kernels = run->stream->kernels;
     _Alignas(64) float output[TN_MAX_TILE_ROWS * TN_PANEL];
     tn_tile tile = {.panel = run->pool,
                     .depth = HOT_DEPTH,
                     .activations = run->input,
                     .chunk_stride = (size_t)TN_MAX_TILE_ROWS * TN_DEPTH_UNIT,
                     .row_scales = run->input,
-                    .rows = run->stream->kernels->tile_rows,
+                    .rows = hot_rows(kernels),
                     .output = output,
                     .output_stride = TN_PANEL,
-                    .prefetch = run->pool};
-    for (size_t i = 0; i < HOT_REPEATS; i++) run->stream->kernels->multiply[TN_WEIGHTS_INT8](&tile);
+                    .prefetch = run->pool,
+                    .staged = run->pool};
+    for (size_t i = 0; i < HOT_REPEATS; i++)
+        (kernels->short_sums ? kernels->short_sums->multiply
+                             : kernels->multiply)[TN_WEIGHTS_INT8](&tile);
 }
 
 static double best_nanoseconds(const bench *run, size_t count, tn_task task) {
@@ -112,7 +120,7 @@ static tenure_status measure(tn_scope *scope, const char *kernels, uint32_t thre
     double prefetched = (double)WIDEST * WIDEST / product_nanoseconds(&run, streamed, 1);
     double read_rate = plain > prefetched ? plain : prefetched;
     size_t tasks = (size_t)HOT_TASKS * threads;
-    double int8_rate = (double)(tasks * run.stream->kernels->tile_rows) * HOT_REPEATS * HOT_DEPTH *
+    double int8_rate = (double)(tasks * hot_rows(run.stream->kernels)) * HOT_REPEATS * HOT_DEPTH *
                        TN_PANEL / best_nanoseconds(&run, tasks, multiply_hot);
     printf("{\"kernels\": \"%s\", \"threads\": %u, \"read_gb_per_s\": %.1f, "
            "\"int8_gmac_per_s\": %.1f}\n",

@@ -6,24 +6,24 @@
 
 #include "base/fork.h"
 
-/* The gate is one word: the round's number, whether it is open, and how many helpers are inside. */
-#define GATE_INSIDE 0xFFFFu
-#define GATE_OPEN 0x10000u
-#define GATE_ROUND 0x20000u
-
 /* A waiting thread spins, then offers its core to others, and at last sleeps. */
 enum { SPINS_BEFORE_YIELD = 1024, NANOSECONDS_BEFORE_SLEEP = 500000 };
 
+/* A line can take a quarter of a microsecond to pass between cores, which is much of a small
+ * operation. So all that a member needs to begin, and to say that it has ended, is in one line. */
 typedef struct {
     _Alignas(64) _Atomic uint64_t share; /* the first task left, and above it the end */
+    /* Read only with a task of this share in hand, which keeps the next round from being posted. */
+    tn_task task;
+    const void *context;
+    atomic_uint round;
+    atomic_uint finished; /* tasks that this member has ever done, of whichever share */
     tn_team *team;
     tn_thread thread;
 } member;
 
 struct tn_team {
-    _Alignas(64) _Atomic uint64_t gate;
-    tn_task task;
-    const void *context;
+    _Alignas(64) unsigned rounds, posted; /* ever; both wrap */
 
     _Alignas(64) atomic_uint sleepers;
     atomic_bool stopping;
@@ -55,29 +55,30 @@ static bool claim(member *from, bool from_front, size_t *index) {
         if (front >= end) return false;
         *index = from_front ? front : end - 1;
         uint64_t rest = from_front ? share + 1 : share - ((uint64_t)1 << 32);
-        if (atomic_compare_exchange_weak_explicit(&from->share, &share, rest, memory_order_relaxed,
+        if (atomic_compare_exchange_weak_explicit(&from->share, &share, rest, memory_order_acquire,
                                                   memory_order_relaxed))
             return true;
     }
 }
 
-static void work(tn_team *team, size_t self) {
-    tn_task task = team->task;
-    const void *context = team->context;
-    for (size_t step = 0, index; step < team->size; step++) {
-        member *from = &team->members[(self + step) % team->size];
-        while (claim(from, step == 0, &index)) task(context, index, self);
+static void work_on(member *from, member *self) {
+    for (size_t index; claim(from, from == self, &index);) {
+        from->task(from->context, index, (size_t)(self - self->team->members));
+        unsigned finished = atomic_load_explicit(&self->finished, memory_order_relaxed);
+        atomic_store_explicit(&self->finished, finished + 1, memory_order_release);
     }
 }
 
-static bool is_new_round(uint64_t gate, uint64_t last_round) {
-    return (gate & GATE_OPEN) && gate / GATE_ROUND != last_round;
+static void work(tn_team *team, size_t self) {
+    for (size_t step = 0; step < team->size; step++)
+        work_on(&team->members[(self + step) % team->size], &team->members[self]);
 }
 
-static void sleep_until_posted(tn_team *team, uint64_t last_round) {
+static void sleep_until_posted(member *self, unsigned last_round) {
+    tn_team *team = self->team;
     tn_mutex_lock(&team->mutex);
     atomic_fetch_add(&team->sleepers, 1);
-    if (!is_new_round(atomic_load(&team->gate), last_round) && !atomic_load(&team->stopping))
+    if (atomic_load(&self->round) == last_round && !atomic_load(&team->stopping))
         tn_condition_wait(&team->work_posted, &team->mutex, TN_NO_DEADLINE);
     atomic_fetch_sub(&team->sleepers, 1);
     tn_mutex_unlock(&team->mutex);
@@ -86,14 +87,13 @@ static void sleep_until_posted(tn_team *team, uint64_t last_round) {
 static void help(void *argument) {
     member *self = argument;
     tn_team *team = self->team;
-    uint64_t last_round = 0, idle_since = 0;
-    for (unsigned spins = 0; !atomic_load_explicit(&team->stopping, memory_order_relaxed);) {
-        uint64_t gate = atomic_load_explicit(&team->gate, memory_order_relaxed);
-        if (is_new_round(gate, last_round)) {
-            if (!atomic_compare_exchange_weak(&team->gate, &gate, gate + 1)) continue;
+    uint64_t idle_since = 0;
+    for (unsigned spins = 0, last_round = 0;
+         !atomic_load_explicit(&team->stopping, memory_order_relaxed);) {
+        unsigned round = atomic_load_explicit(&self->round, memory_order_acquire);
+        if (round != last_round) {
             work(team, (size_t)(self - team->members));
-            atomic_fetch_sub(&team->gate, 1);
-            last_round = gate / GATE_ROUND;
+            last_round = round;
             spins = 0;
             continue;
         }
@@ -101,7 +101,7 @@ static void help(void *argument) {
         if (++spins == SPINS_BEFORE_YIELD) idle_since = tn_os_nanoseconds();
         if (spins > SPINS_BEFORE_YIELD &&
             tn_os_nanoseconds() - idle_since > NANOSECONDS_BEFORE_SLEEP) {
-            sleep_until_posted(team, last_round);
+            sleep_until_posted(self, last_round);
             spins = 0;
         }
     }
@@ -113,26 +113,34 @@ static void wake_helpers(tn_team *team) {
     tn_mutex_unlock(&team->mutex);
 }
 
+static unsigned count_finished(const tn_team *team) {
+    unsigned finished = 0;
+    for (size_t i = 0; i < team->size; i++)
+        finished += atomic_load_explicit(&team->members[i].finished, memory_order_acquire);
+    return finished;
+}
+
 void tn_team_run(tn_team *team, size_t count, tn_task task, const void *context) {
     if (team->size == 1 || count <= 1) {
         for (size_t index = 0; index < count; index++) task(context, index, 0);
         return;
     }
-    for (size_t i = 0; i < team->size; i++) {
+    team->rounds++;
+    team->posted += (unsigned)count;
+    for (size_t i = team->size; i-- > 0;) {
+        member *to = &team->members[i];
         uint64_t front = count * i / team->size, end = count * (i + 1) / team->size;
-        atomic_store_explicit(&team->members[i].share, end << 32 | front, memory_order_relaxed);
+        to->task = task;
+        to->context = context;
+        atomic_store_explicit(&to->share, end << 32 | front, memory_order_release);
+        atomic_store_explicit(&to->round, team->rounds, memory_order_release);
     }
-    team->task = task;
-    team->context = context;
-    atomic_fetch_add(&team->gate, GATE_ROUND + GATE_OPEN);
-    if (atomic_load(&team->sleepers) > 0) wake_helpers(team);
+    /* Without a fence, a helper that is just falling asleep can be missed. It then loses this round
+     * to the others, and the next wakes it. */
+    if (atomic_load_explicit(&team->sleepers, memory_order_relaxed) > 0) wake_helpers(team);
 
     work(team, 0);
-    uint64_t gate = atomic_fetch_sub(&team->gate, GATE_OPEN);
-    for (unsigned spins = 0; gate & GATE_INSIDE; spins++) {
-        relax(spins);
-        gate = atomic_load_explicit(&team->gate, memory_order_acquire);
-    }
+    for (unsigned spins = 0; count_finished(team) != team->posted; spins++) relax(spins);
 }
 
 static void init_locks(tn_team *team) {
@@ -144,7 +152,6 @@ static void init_locks(tn_team *team) {
 static tenure_status start_helpers(tn_team *team, tenure_error *error) {
     for (; team->started + 1 < team->size; team->started++) {
         member *helper = &team->members[team->started + 1];
-        helper->team = team;
         TN_TRY(tn_start_thread(&helper->thread, help, helper, error));
     }
     return TENURE_OK;
@@ -153,7 +160,8 @@ static tenure_status start_helpers(tn_team *team, tenure_error *error) {
 static void adopt(tn_team *team) {
     if (!tn_adoption_begin(&team->home)) return;
     init_locks(team);
-    atomic_store(&team->gate, 0);
+    for (size_t i = 0; i < team->size; i++) atomic_store(&team->members[i].share, 0);
+    team->posted = count_finished(team);
     atomic_store(&team->sleepers, 0);
     team->next_ticket = team->serving = team->started = 0;
     team->lost_helpers = true;
@@ -208,6 +216,7 @@ tenure_status tn_team_create(tn_scope *scope, size_t members, tn_team **out_team
     TN_NEW(team, scope, "team", 1, error);
     team->members = roster;
     team->size = members;
+    for (size_t i = 0; i < members; i++) roster[i].team = team;
     tn_home_init(&team->home);
     init_locks(team);
     tn_set_finalizer(team, finalize);

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+enum { PRODUCTS_WORTH_SHARING = 16 << 10 };
+
 typedef struct {
     const tn_cpu_stream *stream;
     tn_attention operation;
     size_t parts;        /* each group's heads are divided among this many tasks */
-    size_t scores_bytes; /* of a member's scratch; the list of stored rows follows */
+    size_t kernel_bytes; /* of a member's scratch; the list of stored rows follows */
 } attention_work;
 
 static void list_stored(const tn_attention *operation, const tn_attention_group *group,
@@ -31,26 +33,32 @@ static void run_heads(const void *context, size_t index, size_t member) {
     const tn_attention_group *group = &operation->groups[index / work->parts];
     size_t part = index % work->parts;
     uint8_t *scratch = tn_cpu_scratch(work->stream, member);
-    const uint8_t **stored = (void *)(scratch + work->scores_bytes);
+    const uint8_t **stored = (void *)(scratch + work->kernel_bytes);
     list_stored(operation, group, stored);
     work->stream->kernels->attend(operation,
                                   &(tn_heads){.group = group,
                                               .first = operation->heads * part / work->parts,
                                               .end = operation->heads * (part + 1) / work->parts,
                                               .stored = stored,
-                                              .scores = (float *)(void *)scratch});
+                                              .scratch = (float *)(void *)scratch});
+}
+
+static size_t parts_for(const tn_cpu_stream *stream, const tn_attention *operation) {
+    size_t products =
+        operation->groups[0].rows * operation->most_keys * operation->heads * operation->head_size;
+    if (products < PRODUCTS_WORTH_SHARING) return 1;
+    return tn_min(operation->heads, tn_divide_up(stream->members, operation->group_count));
 }
 
 void tn_cpu_attention(tn_cpu_stream *stream, const tn_attention *operation) {
     attention_work work = {
         .stream = stream,
         .operation = *operation,
-        .parts = tn_min(operation->heads, tn_divide_up(stream->members, operation->group_count)),
-        .scores_bytes = operation->heads * TN_MAX_QUERIES *
-                        tn_round_up(operation->most_keys, TN_KEY_BLOCK) * sizeof(float),
+        .parts = parts_for(stream, operation),
+        .kernel_bytes = tn_attention_scratch(operation) * sizeof(float),
     };
     size_t list_bytes = (2 * operation->most_keys + TN_KEY_BLOCK) * sizeof(uint8_t *);
-    if (tn_cpu_reserve_for_members(stream, work.scores_bytes + list_bytes))
+    if (tn_cpu_reserve_for_members(stream, work.kernel_bytes + list_bytes))
         tn_team_run(stream->team, operation->group_count * work.parts, run_heads, &work);
 }
 

@@ -20,7 +20,21 @@ typedef struct {
     /* While it works, the kernel asks memory for this much of what will be needed next. */
     const uint8_t *prefetch;
     size_t prefetch_bytes;
+    const uint8_t *staged; /* see tn_short_sums */
 } tn_tile;
+
+/* Products that add each strand in sixteen bits (device/strands.h), where that is faster. They give
+ * the same sums, but a panel must first be staged, which pays only if several tiles then use it. */
+typedef struct {
+    size_t tile_rows;
+    void (*stage)(const uint8_t *panel, tn_weight_type type, size_t depth, uint8_t *room);
+    void (*multiply[3])(const tn_tile *tile); /* by tn_weight_type, but not f32 */
+} tn_short_sums;
+
+/* For each run, two offsets for each output; then room for a panel's codes at eight bits. */
+static inline size_t tn_staged_bytes(size_t padded_depth) {
+    return padded_depth / TN_RUN * sizeof(int16_t[TN_PANEL][2]) + padded_depth * TN_PANEL;
+}
 
 /* One quantised row times some outputs of a table, as a product with their panels would give it. */
 typedef struct {
@@ -47,8 +61,16 @@ typedef struct {
     size_t first, end;
     /* Where each of its keys starts, then each value, then TN_KEY_BLOCK rows worth fetching. */
     const uint8_t *const *stored;
-    float *scores; /* for each head, TN_MAX_QUERIES rows of whole blocks of keys */
+    float *scratch; /* tn_attention_scratch */
 } tn_heads;
+
+/* In floats: room for TN_MAX_QUERIES rows of scores for each head, or else for one head's keys and
+ * values with a block of queries and their scores. */
+static inline size_t tn_attention_scratch(const tn_attention *operation) {
+    size_t keys = tn_round_up(operation->most_keys, TN_KEY_BLOCK), size = operation->head_size;
+    return tn_max(operation->heads * TN_MAX_QUERIES * keys,
+                  2 * keys * size + (keys + size) * TN_KEY_BLOCK);
+}
 
 /* Each is defined in the folder of its name. */
 typedef struct tn_convolution_kernels tn_convolution_kernels;
@@ -73,6 +95,7 @@ typedef struct {
     const char *name;
     size_t tile_rows;
     void (*multiply[3])(const tn_tile *tile); /* by tn_weight_type */
+    const tn_short_sums *short_sums;          /* or NULL */
     void (*look_up)(const tn_lookup *lookup);
     void (*finish_tile)(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
                         size_t output_stride);
@@ -81,8 +104,10 @@ typedef struct {
 
     /* `output` may be `input`. */
     void (*normalize)(const float *input, size_t width, const tn_norm *norm, float *output);
-    /* Rotates a padded row, which it may overwrite, rounds it to 8 bits and returns its scale. */
-    float (*quantize)(float *row, size_t depth, uint8_t *codes, size_t chunk_stride);
+    /* Rotates a padded row into `room`, which may be the row, rounds it to 8 bits and returns its
+     * scale. */
+    float (*quantize)(const float *row, float *room, size_t depth, uint8_t *codes,
+                      size_t chunk_stride);
 
     void (*attend)(const tn_attention *operation, const tn_heads *heads);
     /* One row of tn_recur, over whole panels. `before` may be NULL. */

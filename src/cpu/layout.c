@@ -32,6 +32,22 @@ static int32_t pack_int4(const int8_t *row, size_t depth, uint8_t *column) {
     return sum;
 }
 
+static bool has_short_strands(const tn_panel_source *source) {
+    const int8_t *codes = source->rows;
+    for (size_t run = 0; run < TN_PANEL * tn_padded_depth(source->depth); run += TN_RUN) {
+        int32_t squares[2] = {0};
+        for (size_t i = 0; i < TN_RUN; i++) {
+            int32_t code = source->type == TN_WEIGHTS_INT4 ? tn_int4_levels[codes[run + i] & 15]
+                                                           : codes[run + i];
+            squares[i / 2 % 2] += code * code;
+        }
+        if (squares[0] > TN_WEIGHT_NORM * TN_WEIGHT_NORM ||
+            squares[1] > TN_WEIGHT_NORM * TN_WEIGHT_NORM)
+            return false;
+    }
+    return true;
+}
+
 static void pack_table(const tn_panel_source *source, uint8_t *panel) {
     size_t depth = tn_padded_depth(source->depth);
     const int8_t *row = memcpy(panel + sizeof(tn_panel_header), source->rows, TN_PANEL * depth);
@@ -41,11 +57,13 @@ static void pack_table(const tn_panel_source *source, uint8_t *panel) {
 }
 
 void tn_pack_panel(const tn_panel_source *source, uint8_t *panel) {
+    memset(panel, 0, sizeof(tn_panel_header));
     if (source->type == TN_WEIGHTS_INT8_TABLE) {
         pack_table(source, panel);
         return;
     }
     tn_panel_header *header = (tn_panel_header *)(void *)panel;
+    header->has_short_strands = source->type != TN_WEIGHTS_F32 && has_short_strands(source);
     void *body = header + 1;
     size_t depth = tn_padded_depth(source->depth);
     for (size_t output = 0; output < TN_PANEL; output++) {

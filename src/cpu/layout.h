@@ -13,7 +13,7 @@
 #include "device/device.h"
 #include "device/quantize.h"
 
-#define TN_CPU_LAYOUT "cpu-3"
+#define TN_CPU_LAYOUT "cpu-4"
 
 /* Quantised activations are stored unsigned, with this added. */
 enum { TN_ACTIVATION_ZERO = 128 };
@@ -22,6 +22,9 @@ typedef struct {
     int32_t offsets[TN_PANEL]; /* -TN_ACTIVATION_ZERO * the sum of the output's codes */
     float scales[TN_PANEL];
     float bias[TN_PANEL];
+    /* Whether all its strands are within TN_WEIGHT_NORM. Those of a prepared file need not be. */
+    uint32_t has_short_strands;
+    uint32_t unused[15];
 } tn_panel_header;
 
 /* A table's header has the same numbers, but those of one output share a cache line. */
@@ -30,7 +33,7 @@ typedef struct {
     float scale, bias;
 } tn_table_entry;
 
-_Static_assert(sizeof(tn_table_entry[TN_PANEL]) == sizeof(tn_panel_header), "headers are one size");
+_Static_assert(sizeof(tn_table_entry[TN_PANEL]) <= sizeof(tn_panel_header), "entries must fit");
 
 size_t tn_panel_bytes(tn_weight_type type, size_t depth);
 void tn_pack_panel(const tn_panel_source *source, uint8_t *panel);

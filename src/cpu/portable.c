@@ -88,10 +88,13 @@ static void normalize(const float *input, size_t width, const tn_norm *norm, flo
             (input[i] - mean) * inverse * norm->gain[i] + (norm->shift ? norm->shift[i] : 0);
 }
 
-static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_stride) {
+static float quantize(const float *input, float *row, size_t depth, uint8_t *codes,
+                      size_t chunk_stride) {
+    memmove(row, input, depth * sizeof *row);
     tn_rotate(row, depth);
     float peak = 0;
     for (size_t i = 0; i < depth; i++) peak = fmaxf(peak, fabsf(row[i]));
+    peak = fmaxf(peak, tn_strand_norm(row, depth, peak) * TN_ACTIVATION_NORM_TO_PEAK);
     float inverse = peak > 1e-30f ? 127 / peak : 0;
     for (size_t i = 0; i < depth; i++)
         codes[i / TN_DEPTH_UNIT * chunk_stride + i % TN_DEPTH_UNIT] =
@@ -115,7 +118,7 @@ static void attend_head(const tn_attention *operation, const tn_heads *heads, si
     const tn_attention_group *group = heads->group;
     size_t size = operation->head_size, start = head * size;
     bool half = operation->slots.half;
-    float *scores = heads->scores;
+    float *scores = heads->scratch;
     for (size_t row = 0; row < group->rows; row++) {
         const float *query = operation->queries.values +
                              (group->first_row + row) * operation->queries.stride + start;

@@ -81,10 +81,11 @@ static void run_slice(const void *context, size_t index, size_t member) {
     float *logits = tn_cpu_scratch(work->stream, member);
 
     for (size_t column = 0; column < count; column += TN_PANEL) {
-        tn_sweep sweep = tn_sweep_begin(product, block, (slice * SLICE + column) / TN_PANEL);
+        tn_sweep sweep =
+            tn_sweep_begin(product, block, (slice * SLICE + column) / TN_PANEL, member);
         while (tn_sweep_next(product, &sweep))
-            tn_sweep_multiply(product, &sweep,
-                              logits + (sweep.first_row - first_row) * STRIDE + column, STRIDE);
+            tn_sweep_multiply(&sweep, logits + (sweep.first_row - first_row) * STRIDE + column,
+                              STRIDE);
     }
     for (size_t row = 0; row < rows; row++)
         if (work->operation.plan[first_row + row].listed == 0)

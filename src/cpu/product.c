@@ -21,27 +21,34 @@ static size_t chunk_stride(const tn_product *product) {
     return (product->rows | 1) * TN_DEPTH_UNIT;
 }
 
+/* The row as the product takes it: where it lies if that will do, or else in `room`. */
+static const float *prepare_row(const tn_product *product, const tn_product_input *input,
+                                size_t row, float *room) {
+    size_t width = product->weights.depth;
+    const float *source = input->values.values +
+                          (input->picks ? input->picks[row].input_row : row) * input->values.stride;
+    const float *column_scales = product->weights.column_scales;
+    if (!input->norm.gain && !column_scales && width == product->depth) return source;
+    if (input->norm.gain)
+        product->kernels->normalize(source, width, &input->norm, room);
+    else
+        memcpy(room, source, width * sizeof *room);
+    for (size_t i = 0; column_scales && i < width; i++) room[i] *= column_scales[i];
+    memset(room + width, 0, (product->depth - width) * sizeof *room);
+    return room;
+}
+
 static void pack_row(const void *context, size_t row, size_t member) {
     const packing *work = context;
     const tn_product_input *input = work->input;
     const tn_product *product = work->product;
-    size_t width = product->weights.depth;
-    const float *source = input->values.values +
-                          (input->picks ? input->picks[row].input_row : row) * input->values.stride;
-    float *values = tn_cpu_scratch(work->stream, member);
-    if (input->norm.gain)
-        product->kernels->normalize(source, width, &input->norm, values);
-    else
-        memcpy(values, source, width * sizeof *values);
-    const float *column_scales = product->weights.column_scales;
-    for (size_t i = 0; column_scales && i < width; i++) values[i] *= column_scales[i];
-    memset(values + width, 0, (product->depth - width) * sizeof *values);
-
+    float *room = tn_cpu_scratch(work->stream, member);
+    const float *values = prepare_row(product, input, row, room);
     void *packed = product->activations + row * TN_DEPTH_UNIT * product->value_bytes;
     if (product->weights.type != TN_WEIGHTS_F32) {
         product->row_scales[row] =
             input->scale *
-            product->kernels->quantize(values, product->depth, packed, chunk_stride(product));
+            product->kernels->quantize(values, room, product->depth, packed, chunk_stride(product));
         return;
     }
     for (size_t chunk = 0; chunk < product->depth / TN_DEPTH_UNIT; chunk++)
@@ -71,6 +78,14 @@ bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn
     if (!tn_cpu_reserve(stream, &stream->activations, packed_bytes + input->rows * sizeof(float)) ||
         !tn_cpu_reserve_for_members(stream, product->depth * sizeof(float)))
         return false;
+    const tn_short_sums *short_sums = stream->kernels->short_sums;
+    if (short_sums && weights.type != TN_WEIGHTS_F32 &&
+        product->block_rows > short_sums->tile_rows) {
+        if (!tn_cpu_reserve(stream, &stream->staged_panels,
+                            stream->members * tn_staged_bytes(product->depth)))
+            return false;
+        product->staging = stream->staged_panels.data;
+    }
     product->activations = stream->activations.data;
     product->row_scales = (float *)(void *)(product->activations + packed_bytes);
     tn_cpu_for_rows(stream, input->rows, product->depth, pack_row,
@@ -107,11 +122,19 @@ void tn_product_look_up(const tn_product *product, size_t row, tn_matrix table,
                          .results = results});
 }
 
-tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel) {
+tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel, size_t member) {
     size_t first = block * product->block_rows;
     size_t end = tn_min(first + product->block_rows, product->rows);
-    size_t tiles = tn_divide_up(end - first, product->kernels->tile_rows);
     const uint8_t *weights = product->weights.panels + panel * product->panel_bytes;
+    const tn_kernels *kernels = product->kernels;
+    const tn_weight_type type = product->weights.type;
+    uint8_t *staged = NULL;
+    if (product->staging && ((const tn_panel_header *)(const void *)weights)->has_short_strands) {
+        staged = product->staging + member * tn_staged_bytes(product->depth);
+        kernels->short_sums->stage(weights, type, product->depth, staged);
+    }
+    size_t tiles =
+        tn_divide_up(end - first, staged ? kernels->short_sums->tile_rows : kernels->tile_rows);
     /* Several tiles share the fetching of the next panel, so that memory works while they do. */
     size_t share = (product->panel_bytes - sizeof(tn_panel_header)) / tiles;
     return (tn_sweep){
@@ -119,7 +142,9 @@ tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel) {
                  .depth = product->depth,
                  .chunk_stride = chunk_stride(product),
                  .prefetch = weights + (tiles == 1 ? STREAMING_DISTANCE : product->panel_bytes),
-                 .prefetch_bytes = share},
+                 .prefetch_bytes = share,
+                 .staged = staged},
+        .multiply = staged ? kernels->short_sums->multiply[type] : kernels->multiply[type],
         .first_row = first,
         .end_row = end,
         .tiles_left = tiles,

@@ -23,6 +23,7 @@ typedef struct {
     size_t value_bytes;
     uint8_t *activations;
     float *row_scales;
+    uint8_t *staging; /* tn_staged_bytes for each member, or NULL if sums are not to be short */
 } tn_product;
 
 /* Normalises and packs the input. It uses the members' scratch, and is false on failure. */
@@ -36,20 +37,20 @@ void tn_product_look_up(const tn_product *product, size_t row, tn_matrix table,
 /* Goes through one block of rows against one panel, a tile at a time. */
 typedef struct {
     tn_tile tile;
+    void (*multiply)(const tn_tile *tile);
     size_t first_row; /* of the tile, in the whole product */
     size_t end_row;
     size_t tiles_left;
 } tn_sweep;
 
-tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel);
+tn_sweep tn_sweep_begin(const tn_product *product, size_t block, size_t panel, size_t member);
 /* Moves to the next tile, or returns false. The caller then sets where the tile's output goes. */
 bool tn_sweep_next(const tn_product *product, tn_sweep *sweep);
 
-static inline void tn_sweep_multiply(const tn_product *product, tn_sweep *sweep, float *output,
-                                     size_t output_stride) {
+static inline void tn_sweep_multiply(tn_sweep *sweep, float *output, size_t output_stride) {
     sweep->tile.output = output;
     sweep->tile.output_stride = output_stride;
-    product->kernels->multiply[product->weights.type](&sweep->tile);
+    sweep->multiply(&sweep->tile);
 }
 
 #endif

@@ -51,7 +51,8 @@ static void embed_row(const void *context, size_t row, size_t member) {
 void tn_cpu_embed(tn_cpu_stream *stream, const tn_embed *operation) {
     size_t depth = tn_padded_depth(operation->table.depth);
     if (tn_cpu_reserve_for_members(stream, depth * sizeof(float)))
-        tn_team_run(stream->team, operation->rows, embed_row, &(embed_work){stream, operation});
+        tn_cpu_for_rows(stream, operation->rows, 2 * depth, embed_row,
+                        &(embed_work){stream, operation});
 }
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     tn_team *team;
     size_t members;
     tn_buffer activations;    /* a product's input, laid out for the kernels */
+    tn_buffer staged_panels;  /* one for each member */
     tn_buffer shared_scratch; /* one operation's, written by all members */
     tn_buffer packed_filter;  /* plain weights, packed for one operation */
     tn_buffer member_scratch;

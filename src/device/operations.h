@@ -85,7 +85,7 @@ typedef struct {
 typedef struct {
     uint32_t first_row, rows;
     uint32_t first_key, keys;
-    uint32_t position; /* of the first row; key i has position i */
+    uint32_t position; /* of the first row; to attention, key i has position i */
 } tn_attention_group;
 
 typedef struct {

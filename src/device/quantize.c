@@ -75,6 +75,18 @@ static int round_within(float value, float limit) {
     return (int)((value + 0x1.8p23f) - 0x1.8p23f);
 }
 
+float tn_strand_norm(const float *row, size_t padded_depth, float peak) {
+    float inverse = peak > 1e-30f ? 1 / peak : 0, most = 0;
+    for (const float *run = row; run < row + padded_depth; run += TN_RUN) {
+        float squares[4] = {0};
+        for (size_t group = 0; group < TN_RUN; group += 4)
+            for (size_t i = 0; i < 4; i++)
+                squares[i] += (run[group + i] * inverse) * (run[group + i] * inverse);
+        most = larger(most, larger(squares[0] + squares[1], squares[2] + squares[3]));
+    }
+    return sqrtf(most) * peak;
+}
+
 float tn_quantize_int8(const float *row, size_t padded_depth, int8_t *codes) {
     enum { LANES = 8 };
     float peaks[LANES] = {0}, peak = 0;
@@ -84,6 +96,7 @@ float tn_quantize_int8(const float *row, size_t padded_depth, int8_t *codes) {
             peaks[i] = larger(peaks[i], larger(larger(fabsf(a), fabsf(b)), fabsf(a + b)));
         }
     for (size_t i = 0; i < LANES; i++) peak = larger(peak, peaks[i]);
+    peak = larger(peak, tn_strand_norm(row, padded_depth, peak) * TN_WEIGHT_NORM_TO_PEAK);
 
     float inverse = peak > 1e-30f ? 127 / peak : 0;
     for (size_t i = 0; i < padded_depth; i++)

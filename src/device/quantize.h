@@ -7,6 +7,7 @@
 #define TN_DEVICE_QUANTIZE_H
 
 #include "base/size.h"
+#include "device/strands.h"
 
 enum { TN_DEPTH_UNIT = 64, TN_ROTATION_MAX_BLOCK = 256 };
 
@@ -27,9 +28,16 @@ extern const float tn_rotation_signs[TN_ROTATION_MAX_BLOCK];
 void tn_rotate(float *row, size_t padded_depth);
 void tn_unrotate(float *row, size_t padded_depth);
 
+_Static_assert(TN_WEIGHT_NORM *TN_ACTIVATION_NORM <= INT16_MAX, "a strand's sum must fit");
+
+/* The largest norm of a row's strands. `peak`, about its largest size, keeps the squares in range.
+ */
+float tn_strand_norm(const float *row, size_t padded_depth, float peak);
+
 /* Rounds a rotated, finite row and returns its scale: value = code * scale. The sum of each pair
  * of neighbouring codes stays within 128, so that against 8-bit activations the 16-bit sums of
- * vpmaddubsw cannot saturate and every instruction set gives the same integers. */
+ * vpmaddubsw cannot saturate and every instruction set gives the same integers. Its strands stay
+ * within TN_WEIGHT_NORM. */
 float tn_quantize_int8(const float *row, size_t padded_depth, int8_t *codes);
 
 /* The sixteen levels that suit a normal distribution, which is what a rotated row has. */

@@ -97,6 +97,10 @@ TN_INLINE floats f_hadamard(floats x) {
     return f_fma(x, (floats){1, 1, -1, -1}, vextq_f32(x, x, 2));
 }
 
+TN_INLINE floats f_strand_totals(floats x) {
+    return f_add(x, vrev64q_f32(x));
+}
+
 TN_INLINE floats f_totals(const floats x[LANES]) {
     return vpaddq_f32(vpaddq_f32(x[0], x[1]), vpaddq_f32(x[2], x[3]));
 }

@@ -12,7 +12,8 @@ typedef struct {
     const uint8_t *const *stored; /* see tn_heads */
     size_t keys;
     size_t first_head, end_head;
-    size_t size; /* of a head */
+    size_t size;    /* of a head */
+    size_t vectors; /* of a head, that are taken together: up to 4 */
     size_t queries;
     bool half;
     float *scores; /* [head - first_head][query][score_stride] */
@@ -38,12 +39,12 @@ TN_INLINE void score_span(const attention_tile *tile, tn_rows query, size_t head
     floats dots[LANES];
     TN_UNROLL
     for (size_t i = 0; i < LANES; i++) dots[i] = f_set(0);
-    for (size_t i = head * tile->size; i < (head + 1) * tile->size; i += (size_t)4 * LANES) {
+    for (size_t i = head * tile->size; i < (head + 1) * tile->size; i += tile->vectors * LANES) {
         TN_UNROLL
         for (size_t k = 0; k < span; k++) {
             if (first + k >= tile->keys) continue;
             TN_UNROLL
-            for (size_t v = 0; v < 4; v++) {
+            for (size_t v = 0; v < tile->vectors; v++) {
                 floats part = load_stored(tile, first + k, i, v);
                 TN_UNROLL
                 for (size_t q = 0; q < queries; q++)
@@ -83,28 +84,29 @@ TN_INLINE void soften(float *scores, size_t keys, float scale, const float *bias
 /* Adds the values of keys `first` to `end` to one head's output. */
 TN_INLINE void mix_values(const attention_tile *tile, tn_rows output, size_t head, size_t first,
                           size_t end) {
-    const size_t queries = tile->queries;
+    const size_t queries = tile->queries, vectors = tile->vectors;
     const float *weights = scores_of(tile, head, 0);
-    for (size_t i = head * tile->size; i < (head + 1) * tile->size; i += (size_t)4 * LANES) {
+    for (size_t i = head * tile->size; i < (head + 1) * tile->size; i += tile->vectors * LANES) {
         floats sums[MOST_QUERIES * 4];
         TN_UNROLL
-        for (size_t j = 0; j < queries * 4; j++)
-            sums[j] = first == 0
-                          ? f_set(0)
-                          : f_load(output.values + j / 4 * output.stride + i + j % 4 * LANES);
+        for (size_t j = 0; j < queries * vectors; j++)
+            sums[j] =
+                first == 0
+                    ? f_set(0)
+                    : f_load(output.values + j / vectors * output.stride + i + j % vectors * LANES);
         for (size_t key = first; key < end; key++) {
             TN_UNROLL
-            for (size_t v = 0; v < 4; v++) {
+            for (size_t v = 0; v < tile->vectors; v++) {
                 floats part = load_stored(tile, tile->keys + key, i, v);
                 TN_UNROLL
                 for (size_t q = 0; q < queries; q++)
-                    sums[q * 4 + v] =
-                        f_fma(part, f_set(weights[q * tile->score_stride + key]), sums[q * 4 + v]);
+                    sums[q * vectors + v] = f_fma(
+                        part, f_set(weights[q * tile->score_stride + key]), sums[q * vectors + v]);
             }
         }
         TN_UNROLL
-        for (size_t j = 0; j < queries * 4; j++)
-            f_store(output.values + j / 4 * output.stride + i + j % 4 * LANES, sums[j]);
+        for (size_t j = 0; j < queries * vectors; j++)
+            f_store(output.values + j / vectors * output.stride + i + j % vectors * LANES, sums[j]);
     }
 }
 
@@ -132,13 +134,14 @@ TN_INLINE void attend_rows(const tn_attention *operation, const tn_attention_gro
 }
 
 TN_INLINE void attend_group(const tn_attention *operation, const tn_heads *heads, size_t size,
-                            bool half) {
+                            size_t vectors, bool half) {
     const tn_attention_group *group = heads->group;
     attention_tile tile = {.stored = heads->stored,
                            .keys = group->keys,
                            .size = size,
+                           .vectors = vectors,
                            .half = half,
-                           .scores = heads->scores,
+                           .scores = heads->scratch,
                            .score_stride = tn_round_up(group->keys, LANES)};
     /* Many rows go over the same keys again and again, and one head's fit the nearest cache. */
     size_t together = group->rows > TN_MAX_QUERIES ? 1 : heads->end - heads->first;
@@ -154,12 +157,18 @@ TN_INLINE void attend_group(const tn_attention *operation, const tn_heads *heads
 
 static void attend(const tn_attention *operation, const tn_heads *heads) {
     size_t size = operation->head_size;
-    if (size % ((size_t)4 * LANES) != 0)
+    bool half = operation->slots.half;
+    /* Nearly every model has one of the first three sizes: worth having unrolled. */
+    if (half && size == 64)
+        attend_group(operation, heads, 64, 4, true);
+    else if (half && size == 32)
+        attend_group(operation, heads, 32, tn_min(4, 32 / LANES), true);
+    else if (half && size == 48)
+        attend_group(operation, heads, 48, 3, true);
+    else if (size % ((size_t)4 * LANES) != 0)
         tn_portable_kernels.attend(operation, heads);
-    else if (!operation->slots.half)
-        attend_group(operation, heads, size, false);
-    else if (size == 64) /* nearly every model's: worth having unrolled */
-        attend_group(operation, heads, 64, true);
+    else if (half)
+        attend_group(operation, heads, size, 4, true);
     else
-        attend_group(operation, heads, size, true);
+        attend_group(operation, heads, size, 4, false);
 }

@@ -27,6 +27,14 @@
 #define TN_UNROLL_BY_FOUR
 #endif
 
+/* After each step of an unrolled integer sum. Otherwise the compiler makes a tree of the additions,
+ * and spills the products that wait in it. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define TN_KEEP_IN_ORDER(vector) __asm__("" : "+v"(vector))
+#else
+#define TN_KEEP_IN_ORDER(vector) (void)(vector)
+#endif
+
 /* For what many unrolled copies call. */
 #ifdef __GNUC__
 #define TN_OUT_OF_LINE static __attribute__((noinline))

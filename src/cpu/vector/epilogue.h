@@ -3,8 +3,8 @@
 #include "cpu/kernels.h"
 #include "cpu/vector/activation.h"
 
-static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
-                        size_t output_stride) {
+TN_INLINE void finish_as(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
+                         size_t output_stride) {
     size_t width = epilogue.gated ? TN_PANEL / 2 : TN_PANEL;
     for (size_t row = 0; row < rows; row++, tile += TN_PANEL, output += output_stride)
         for (size_t i = 0; i < width; i += LANES) {
@@ -13,6 +13,19 @@ static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, fl
             if (epilogue.accumulate) value = f_add(f_load(output + i), value);
             f_store(output + i, value);
         }
+}
+
+/* The two cheapest get loops of their own, since choosing would cost more than they do. */
+static void finish_tile(const float *tile, size_t rows, tn_epilogue epilogue, float *output,
+                        size_t output_stride) {
+    if (!epilogue.gated && !epilogue.accumulate && epilogue.activation == TN_ACTIVATION_RELU)
+        finish_as(tile, rows, (tn_epilogue){TN_ACTIVATION_RELU, false, false}, output,
+                  output_stride);
+    else if (!epilogue.gated && epilogue.accumulate && epilogue.activation == TN_ACTIVATION_NONE)
+        finish_as(tile, rows, (tn_epilogue){TN_ACTIVATION_NONE, false, true}, output,
+                  output_stride);
+    else
+        finish_as(tile, rows, epilogue, output, output_stride);
 }
 
 static void store_half(const float *values, uint16_t *halves) {

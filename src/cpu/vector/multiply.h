@@ -1,5 +1,8 @@
 /* A tile of the matrix product. The accumulators are `rows` by `vectors` registers; where that is
  * less than a panel's width, the panel is gone through in several passes. */
+#ifndef TN_CPU_VECTOR_MULTIPLY_H
+#define TN_CPU_VECTOR_MULTIPLY_H
+
 #include "cpu/kernels.h"
 
 enum { PANEL_VECTORS = TN_PANEL / LANES, GROUP_BYTES = 4 * TN_PANEL };
@@ -13,6 +16,26 @@ TN_INLINE ints broadcast_group(const uint8_t *codes) {
     int32_t group;
     memcpy(&group, codes, sizeof group);
     return i_set(group);
+}
+
+/* Scales the sums of `vectors` registers of outputs, from output `first` on. */
+TN_INLINE void store_sums(const tn_tile *tile, size_t rows, size_t first, size_t vectors,
+                          ints sums[][PANEL_VECTORS]) {
+    const tn_panel_header *header = (const void *)tile->panel;
+    const float *row_scales = tile->row_scales;
+    float *output = tile->output + first;
+    const size_t stride = tile->output_stride;
+    TN_UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        floats row_scale = f_set(row_scales[row]);
+        TN_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            floats scale = f_multiply(row_scale, f_load(header->scales + first + v * LANES));
+            f_store(output + row * stride + v * LANES,
+                    f_add(f_multiply(f_from_ints(sums[row][v]), scale),
+                          f_load(header->bias + first + v * LANES)));
+        }
+    }
 }
 
 TN_INLINE void multiply_codes(const tn_tile *tile, size_t rows, bool nibbles) {
@@ -59,20 +82,34 @@ TN_INLINE void multiply_codes(const tn_tile *tile, size_t rows, bool nibbles) {
                 codes += tile->chunk_stride - TN_DEPTH_UNIT;
         }
 
-        float *output = tile->output + first;
-        const size_t stride = tile->output_stride;
+        store_sums(tile, rows, first, vectors, sums);
+    }
+}
+
+/* One row has so little to do for each weight that the loop's own instructions count. */
+TN_INLINE void multiply_one_row(const tn_tile *tile) {
+    const tn_panel_header *header = (const void *)tile->panel;
+    const uint8_t *stored = (const uint8_t *)(header + 1), *codes = tile->activations;
+    const uint8_t *ahead = tile->prefetch;
+    ints sums[1][PANEL_VECTORS];
+    TN_UNROLL
+    for (size_t v = 0; v < PANEL_VECTORS; v++) sums[0][v] = i_load(header->offsets + v * LANES);
+    for (size_t depth = 0; depth < tile->depth;
+         depth += TN_DEPTH_UNIT, codes += tile->chunk_stride) {
         TN_UNROLL
-        for (size_t row = 0; row < rows; row++) {
-            floats row_scale = f_set(tile->row_scales[row]);
+        for (size_t at = 0; at < TN_DEPTH_UNIT;
+             at += 4, stored += GROUP_BYTES, ahead += GROUP_BYTES) {
+            prefetch(ahead);
+            prefetch(ahead + 64);
+            ints four = broadcast_group(codes + at);
             TN_UNROLL
-            for (size_t v = 0; v < vectors; v++) {
-                floats scale = f_multiply(row_scale, f_load(header->scales + first + v * LANES));
-                f_store(output + row * stride + v * LANES,
-                        f_add(f_multiply(f_from_ints(sums[row][v]), scale),
-                              f_load(header->bias + first + v * LANES)));
+            for (size_t v = 0; v < PANEL_VECTORS; v++) {
+                sums[0][v] = i_dot(sums[0][v], four, i_load(stored + v * sizeof(ints)));
+                TN_KEEP_IN_ORDER(sums[0][v]);
             }
         }
     }
+    store_sums(tile, 1, 0, PANEL_VECTORS, sums);
 }
 
 TN_INLINE void multiply_floats(const tn_tile *tile, size_t rows) {
@@ -120,6 +157,8 @@ TN_INLINE void multiply_rows(const tn_tile *tile, size_t rows, tn_weight_type ty
     if (rows > TILE_ROWS) return;
     if (type == TN_WEIGHTS_F32)
         multiply_floats(tile, rows);
+    else if (type == TN_WEIGHTS_INT8 && rows == 1)
+        multiply_one_row(tile);
     else
         multiply_codes(tile, rows, type == TN_WEIGHTS_INT4);
 }
@@ -152,3 +191,5 @@ static void multiply_int8(const tn_tile *tile) {
 static void multiply_int4(const tn_tile *tile) {
     multiply(tile, TN_WEIGHTS_INT4);
 }
+
+#endif

@@ -44,13 +44,13 @@ TN_INLINE void butterflies(floats *x, size_t count) {
 }
 
 /* Rotates a block of 64 * `chunks` values, short of dividing by its root, and updates `peak`. */
-TN_INLINE floats rotate_block(float *block, size_t chunks, floats peak) {
+TN_INLINE floats rotate_block(const float *input, float *block, size_t chunks, floats peak) {
     enum { CHUNK_VECTORS = TN_DEPTH_UNIT / LANES };
     for (size_t start = 0; start < chunks * TN_DEPTH_UNIT; start += TN_DEPTH_UNIT) {
         floats x[CHUNK_VECTORS];
         TN_UNROLL
         for (size_t v = 0; v < CHUNK_VECTORS; v++)
-            x[v] = f_hadamard(f_multiply(f_load(block + start + v * LANES),
+            x[v] = f_hadamard(f_multiply(f_load(input + start + v * LANES),
                                          f_load(tn_rotation_signs + start + v * LANES)));
         butterflies(x, CHUNK_VECTORS);
         TN_UNROLL
@@ -72,14 +72,31 @@ TN_INLINE floats rotate_block(float *block, size_t chunks, floats peak) {
     return peak;
 }
 
-static float quantize(float *row, size_t depth, uint8_t *codes, size_t chunk_stride) {
+/* As tn_strand_norm. */
+TN_INLINE float strand_norm(const float *row, size_t depth, float peak) {
+    floats inverse = f_set(peak > 1e-30f ? 1 / peak : 0), most = f_set(0);
+    for (const float *run = row; run < row + depth; run += TN_RUN) {
+        floats squares = f_set(0);
+        TN_UNROLL
+        for (size_t i = 0; i < TN_RUN; i += LANES) {
+            floats x = f_multiply(f_load(run + i), inverse);
+            squares = f_fma(x, x, squares);
+        }
+        most = f_max(f_strand_totals(squares), most);
+    }
+    return sqrtf(f_peak(most)) * peak;
+}
+
+static float quantize(const float *input, float *row, size_t depth, uint8_t *codes,
+                      size_t chunk_stride) {
     size_t block = tn_rotation_block(depth);
     floats peaks = f_set(0);
-    for (float *start = row; start < row + depth; start += block)
-        peaks = block == 256   ? rotate_block(start, 4, peaks)
-                : block == 128 ? rotate_block(start, 2, peaks)
-                               : rotate_block(start, 1, peaks);
-    float peak = f_peak(peaks);
+    for (size_t at = 0; at < depth; at += block)
+        peaks = block == 256   ? rotate_block(input + at, row + at, 4, peaks)
+                : block == 128 ? rotate_block(input + at, row + at, 2, peaks)
+                               : rotate_block(input + at, row + at, 1, peaks);
+    float peak = f_peak(peaks), least = strand_norm(row, depth, peak) * TN_ACTIVATION_NORM_TO_PEAK;
+    peak = least > peak ? least : peak;
     floats inverse = f_set(peak > 1e-30f ? 127 / peak : 0);
     for (size_t i = 0; i < depth; i += (size_t)4 * LANES) {
         floats x[4];

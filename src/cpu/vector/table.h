@@ -7,11 +7,11 @@
 #include "cpu/vector/rows.h"
 #include "cpu/vector/softmax.h"
 
-#define VECTOR_KERNELS(level_name, width)                                                        \
-    {                                                                                            \
-        .name = (level_name), .tile_rows = TILE_ROWS,                                            \
-        .multiply = {multiply_f32, multiply_int8, multiply_int4}, .look_up = look_up,            \
-        .finish_tile = finish_tile, .store_half = store_half, .normalize = normalize,            \
-        .quantize = quantize, .attend = tn_##width##_attend, .recur = recur, .maximum = maximum, \
-        .sum_exp = sum_exp, TN_FLOAT_KERNELS(width),                                             \
+#define VECTOR_KERNELS(level_name, width, short_products)                                         \
+    {                                                                                             \
+        .name = (level_name), .tile_rows = TILE_ROWS,                                             \
+        .multiply = {multiply_f32, multiply_int8, multiply_int4}, .short_sums = (short_products), \
+        .look_up = look_up, .finish_tile = finish_tile, .store_half = store_half,                 \
+        .normalize = normalize, .quantize = quantize, .attend = tn_##width##_attend,              \
+        .recur = recur, .maximum = maximum, .sum_exp = sum_exp, TN_FLOAT_KERNELS(width),          \
     }

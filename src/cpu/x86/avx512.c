@@ -11,5 +11,5 @@ void tn_avx512_attend(const tn_attention *operation, const tn_heads *heads) {
     attend(operation, heads);
 }
 
-const tn_kernels tn_avx512_kernels = VECTOR_KERNELS("avx512", avx512);
+const tn_kernels tn_avx512_kernels = VECTOR_KERNELS("avx512", avx512, NULL);
 #endif

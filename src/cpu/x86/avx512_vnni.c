@@ -7,5 +7,5 @@
 
 #include "cpu/vector/table.h"
 
-const tn_kernels tn_avx512_vnni_kernels = VECTOR_KERNELS("avx512-vnni", avx512);
+const tn_kernels tn_avx512_vnni_kernels = VECTOR_KERNELS("avx512-vnni", avx512, NULL);
 #endif

@@ -67,12 +67,6 @@ TN_INLINE float f_total(floats x) {
     return _mm256_cvtss_f32(f_add(x, _mm256_permute_ps(x, 0xB1)));
 }
 
-TN_INLINE int32_t i_total(ints x) {
-    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1));
-    half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 0x4E));
-    return _mm_cvtsi128_si32(_mm_add_epi32(half, _mm_shuffle_epi32(half, 0xB1)));
-}
-
 TN_INLINE float f_peak(floats x) {
     x = f_max(x, _mm256_permute2f128_ps(x, x, 1));
     x = f_max(x, _mm256_permute_ps(x, 0x4E));
@@ -107,10 +101,42 @@ TN_INLINE floats f_hadamard(floats x) {
     return f_fma(x, _mm256_setr_ps(1, 1, 1, 1, -1, -1, -1, -1), _mm256_permute2f128_ps(x, x, 1));
 }
 
+TN_INLINE floats f_strand_totals(floats x) {
+    x = f_add(x, _mm256_permute2f128_ps(x, x, 1));
+    return f_add(x, _mm256_permute_ps(x, 0xB1));
+}
+
 TN_INLINE floats f_totals(const floats x[LANES]) {
     floats a = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
     floats b = _mm256_hadd_ps(_mm256_hadd_ps(x[4], x[5]), _mm256_hadd_ps(x[6], x[7]));
     return f_add(_mm256_permute2f128_ps(a, b, 0x20), _mm256_permute2f128_ps(a, b, 0x31));
+}
+
+/* Lane j of x[i] changes places with lane i of x[j]. */
+TN_INLINE void f_transpose(floats x[LANES]) {
+    floats pairs[LANES], quads[LANES];
+    TN_UNROLL
+    for (size_t i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(x[i], x[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(x[i], x[i + 1]);
+    }
+    TN_UNROLL
+    for (size_t i = 0; i < LANES; i += 2) {
+        size_t from = i / 4 * 4 + i / 2 % 2;
+        quads[i] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xEE);
+    }
+    TN_UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        x[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        x[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+TN_INLINE void i_store_four_totals(int32_t *totals, const ints x[4]) {
+    ints halves = _mm256_hadd_epi32(_mm256_hadd_epi32(x[0], x[1]), _mm256_hadd_epi32(x[2], x[3]));
+    _mm_storeu_si128((void *)totals, _mm_add_epi32(_mm256_castsi256_si128(halves),
+                                                   _mm256_extracti128_si256(halves, 1)));
 }
 
 TN_INLINE ints i_expand_nibbles(ints packed, int half, const int8_t table[16]) {

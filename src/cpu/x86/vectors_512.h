@@ -33,7 +33,6 @@ typedef __m512i ints;
 #define i_set _mm512_set1_epi32
 #define i_load _mm512_loadu_si512
 #define i_add _mm512_add_epi32
-#define i_total _mm512_reduce_add_epi32
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
 #define prefetch_near(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 
@@ -80,6 +79,13 @@ TN_INLINE floats f_hadamard(floats x) {
     return _mm512_mask_sub_ps(f_add(x, other), 0xFF00, other, x);
 }
 
+/* The total of the even pairs of lanes in each of those, and of the odd pairs in the others. */
+TN_INLINE floats f_strand_totals(floats x) {
+    x = f_add(x, _mm512_shuffle_f32x4(x, x, 0x4E));
+    x = f_add(x, _mm512_shuffle_f32x4(x, x, 0xB1));
+    return f_add(x, _mm512_permute_ps(x, 0xB1));
+}
+
 /* Lane i is the total of x[i]. */
 TN_INLINE floats f_totals(const floats x[LANES]) {
     floats quads[4];
@@ -97,6 +103,11 @@ TN_INLINE floats f_totals(const floats x[LANES]) {
     floats b = f_add(_mm512_shuffle_f32x4(quads[2], quads[3], 0x88),
                      _mm512_shuffle_f32x4(quads[2], quads[3], 0xDD));
     return f_add(_mm512_shuffle_f32x4(a, b, 0x88), _mm512_shuffle_f32x4(a, b, 0xDD));
+}
+
+TN_INLINE void i_store_four_totals(int32_t *totals, const ints x[4]) {
+    TN_UNROLL
+    for (size_t i = 0; i < 4; i++) totals[i] = _mm512_reduce_add_epi32(x[i]);
 }
 
 /* Looks up one half of each byte in a table of sixteen. */

@@ -76,11 +76,10 @@ TN_KERNEL(tn_choose_tokens, TN_CHOOSE_THREADS, tn_choose) {
     tn_attention_group &group = operation.groups[row];
     operation.choices[logged_row + thread] = chosen.choices[thread];
     operation.tokens[row].token = chosen.choices[thread].token;
-    operation.tokens[row].position = keys;
+    operation.tokens[row].position = ++group.position;
     operation.slots[row] = operation.keys[state.other_keys + keys] = state.slots[beam.step];
     group.first_key = state.other_keys;
     group.keys = keys + 1;
-    group.position = keys;
     state.other_keys = chosen.first_key[thread];
     state.sum = chosen.sums[thread];
     if (thread == 0) operation.beams[blockIdx.x].step = beam.step + 1;

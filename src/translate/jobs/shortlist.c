@@ -59,12 +59,24 @@ static void add_translations(const token_set *set, const tn_shortlist *shortlist
     }
 }
 
+static bool is_spelled_alike(const tn_tokenizer *tokenizer, const tn_sentence *sentence) {
+    for (size_t i = 0; i < sentence->source_count; i++)
+        if (!tn_bytes_equal(tn_tokenizer_piece(tokenizer, TN_SOURCE, sentence->source[i]),
+                            tn_tokenizer_piece(tokenizer, TN_TARGET, sentence->source[i])))
+            return false;
+    return true;
+}
+
 /* The source as the target's vocabulary spells it, so that any of it can be copied. */
 static tenure_status add_source(const token_set *set, const tenure_job *job,
-                                const tn_segment *segment, tn_buffer *ids, tenure_error *error) {
+                                const tn_segment *segment, const tn_sentence *sentence,
+                                tn_buffer *ids, tenure_error *error) {
     tn_bytes shown = tn_bytes_of((const char *)job->shown.data + segment->latest.shown);
     ids->size = 0;
-    TN_TRY(tn_tokenizer_encode_target(set->tokenizer, shown, job->as_pieces, ids, error));
+    TN_TRY(is_spelled_alike(set->tokenizer, sentence)
+               ? tn_buffer_append(ids, sentence->source, sentence->source_count * sizeof(uint32_t),
+                                  error)
+               : tn_tokenizer_encode_target(set->tokenizer, shown, job->as_pieces, ids, error));
     for (size_t i = 0; i < TN_ITEM_COUNT(*ids, uint32_t); i++) {
         add(set, TN_ITEMS(*ids, uint32_t)[i]);
         add_respellings(set, TN_ITEMS(*ids, uint32_t)[i]);
@@ -93,7 +105,7 @@ static tenure_status choose(tn_scope *scratch, const tenure_job *job, const tn_s
     add(&set, packed->spec.generation.end_token);
     add_translations(&set, (const void *)packed->shortlist.data, sentence);
     for (size_t i = 1; i < sentence->forced_count; i++) add(&set, sentence->forced[i]);
-    TN_TRY(add_source(&set, job, segment, list, error));
+    TN_TRY(add_source(&set, job, segment, sentence, list, error));
     TN_TRY(list_members(&set, list, error));
     return tn_guard_outputs(&model, TN_ITEMS(*list, uint32_t), TN_ITEM_COUNT(*list, uint32_t),
                             error);

@@ -30,16 +30,19 @@ static tenure_status feed(const tn_search *search, tn_search_space *space,
                           tenure_error *error) {
     tn_pass *pass = &space->pass;
     uint32_t first_key = TN_PASS_COUNT(pass, TN_LIST_KEYS, uint8_t *);
+    /* Of all the earlier tokens, a recurrent layer needs only the last. */
+    uint32_t earlier = hypothesis->length + 1 - count;
+    if (search->settings->spec->decoder.recurrent) earlier = (uint32_t)tn_min(earlier, 1);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t position = hypothesis->length + 1 - count + i;
         bool is_zero = position == 0 && search->settings->spec->zero_start_embedding;
-        tn_attention_group group = {next_row(pass), 1, first_key, position + 1, position};
+        tn_attention_group group = {next_row(pass), 1, first_key, earlier + i + 1, position};
         TN_TRY(tn_pass_add_group(pass, TN_LIST_SELF_GROUPS, group, error));
         TN_TRY(add_row(space, &hypothesis->node,
                        (tn_placed_token){is_zero ? TN_NO_EMBEDDING : tokens[i], position},
                        tokens[i], hypothesis->token_score, error));
     }
-    return tn_history_list_slots(&space->history, hypothesis->node, hypothesis->length + 1,
+    return tn_history_list_slots(&space->history, hypothesis->node, earlier + count,
                                  &pass->lists[TN_LIST_KEYS], error);
 }
 

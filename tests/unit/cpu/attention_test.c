@@ -44,6 +44,24 @@ static void check_row(rig *test, const tn_attention *operation, const tn_attenti
     }
 }
 
+/* Mixing the first head's values by the weights must give its output, which has been checked. */
+static void check_alignment(rig *test, const tn_attention *operation, size_t rows) {
+    float *weights = rig_allocate(test, rows * operation->most_keys, sizeof *weights);
+    RUN(test, align, *operation, weights);
+    size_t size = operation->head_size;
+    for (const tn_attention_group *group = operation->groups;
+         group < operation->groups + operation->group_count; group++)
+        for (size_t row = group->first_row; row < group->first_row + group->rows; row++)
+            for (size_t i = 0; i < size; i++) {
+                double mixed = 0;
+                for (size_t key = 0; key < group->keys; key++)
+                    mixed += weights[row * operation->most_keys + key] *
+                             stored(operation, group->first_key + key, HEADS * size + i);
+                assert_near(test, operation->output.values[row * operation->output.stride + i],
+                            mixed, 2e-5 * (1 + operation->scale));
+            }
+}
+
 static void check_case(rig *test, size_t head_size, bool half, float scale, bool biased) {
     static const tn_attention_group groups[] = {
         {0, 1, 0, 1, 0},   {1, 2, 3, 15, 0},   {3, 3, 0, 16, 7},   {6, 4, 9, 17, 0},
@@ -70,10 +88,11 @@ static void check_case(rig *test, size_t head_size, bool half, float scale, bool
         for (size_t row = 0; row < groups[g].rows; row++)
             for (size_t head = 0; head < HEADS; head++)
                 check_row(test, &operation, &groups[g], row, head);
+    if (!biased) check_alignment(test, &operation, ROWS);
 }
 
 static void check_cases(rig *test) {
-    static const size_t sizes[] = {5, 32, 64, 128};
+    static const size_t sizes[] = {5, 24, 32, 48, 64, 128};
     for (size_t i = 0; i < TN_COUNT(sizes); i++)
         for (int half = 0; half < 2; half++) {
             check_case(test, sizes[i], half, 0.125f, false);

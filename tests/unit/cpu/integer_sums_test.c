@@ -2,6 +2,7 @@
  * every system, so passing on two shows that both give the same sums. */
 #include "rig.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { PATTERNS = 8 };
@@ -101,12 +102,99 @@ static void check_sums(rig *test) {
         for (size_t i = 0; i < TN_COUNT(depths); i++) check_depth(test, type, depths[i]);
 }
 
+/* Every strand is at its bound, and output o meets row o with all its products of one sign. */
+static void check_short_sums(rig *test, tn_weight_type type) {
+    enum { DEPTH = 192, WEIGHT = TN_WEIGHT_NORM / 4, ACTIVATION = TN_ACTIVATION_NORM / 4 };
+    const tn_short_sums *kernels = test->kernels->short_sums;
+    int8_t weights[TN_PANEL][DEPTH], plain[TN_MAX_TILE_ROWS][DEPTH];
+    uint8_t packed[DEPTH / TN_DEPTH_UNIT][TN_MAX_TILE_ROWS][TN_DEPTH_UNIT];
+    tn_panel_source source = {.type = type, .depth = DEPTH, .rows = weights};
+    float ones[TN_PANEL];
+    for (size_t output = 0; output < TN_PANEL; output++) {
+        ones[output] = source.scales[output] = 1;
+        for (size_t i = 0; i < DEPTH; i++) {
+            int sign = output < 2 ? 1 - 2 * (int)output : 2 * random_from(test, 0, 1) - 1;
+            weights[output][i] = (int8_t)(type == TN_WEIGHTS_INT8 ? sign * WEIGHT
+                                          : sign > 0              ? 13
+                                                                  : 2);
+            if (output >= TN_MAX_TILE_ROWS) continue;
+            plain[output][i] = (int8_t)(sign * ACTIVATION);
+            packed[i / TN_DEPTH_UNIT][output][i % TN_DEPTH_UNIT] =
+                (uint8_t)(plain[output][i] + TN_ACTIVATION_ZERO);
+        }
+    }
+    uint8_t *panel = rig_allocate(test, 1, tn_panel_bytes(type, DEPTH)),
+            *staged = rig_allocate(test, 1, tn_staged_bytes(DEPTH));
+    tn_pack_panel(&source, panel);
+    assert_true(((tn_panel_header *)(void *)panel)->has_short_strands);
+    kernels->stage(panel, type, DEPTH, staged);
+    for (size_t rows = 1; rows <= kernels->tile_rows; rows++) {
+        float found[TN_MAX_TILE_ROWS][TN_PANEL];
+        kernels->multiply[type](&(tn_tile){.panel = panel,
+                                           .depth = DEPTH,
+                                           .activations = packed,
+                                           .chunk_stride = sizeof packed[0],
+                                           .row_scales = ones,
+                                           .rows = rows,
+                                           .output = found[0],
+                                           .output_stride = TN_PANEL,
+                                           .prefetch = panel,
+                                           .staged = staged});
+        for (size_t i = 0; i < rows * TN_PANEL; i++)
+            assert_int_equal((int64_t)found[i / TN_PANEL][i % TN_PANEL],
+                             plain_sum(type, weights[i % TN_PANEL], plain[i / TN_PANEL], DEPTH));
+    }
+    weights[TN_PANEL - 1][DEPTH - 1] = type == TN_WEIGHTS_INT8 ? WEIGHT + 1 : 15;
+    tn_pack_panel(&source, panel);
+    assert_false(((tn_panel_header *)(void *)panel)->has_short_strands);
+}
+
+static void check_all_short_sums(rig *test) {
+    if (!test->kernels->short_sums) return;
+    check_short_sums(test, TN_WEIGHTS_INT8);
+    check_short_sums(test, TN_WEIGHTS_INT4);
+}
+
+static void short_sums_are_exact_at_their_bound(void **state) {
+    (void)state;
+    for_each_level(1, check_all_short_sums);
+}
+
+/* A prepared file's weights may be past the bound. Rows that match them then overflow short sums.
+ */
+static void check_long_strands(rig *test) {
+    enum { DEPTH = 64, ROWS = 13, CODE = 64 };
+    int8_t weights[TN_PANEL * DEPTH];
+    memset(weights, CODE, sizeof weights);
+    tn_panel_source source = {.type = TN_WEIGHTS_INT8, .depth = DEPTH, .rows = weights};
+    for (size_t i = 0; i < TN_PANEL; i++) source.scales[i] = 1;
+    uint8_t *panel = rig_allocate(test, 1, tn_panel_bytes(TN_WEIGHTS_INT8, DEPTH));
+    tn_pack_panel(&source, panel);
+    tn_rows input = rig_random_rows(test, ROWS, DEPTH),
+            output = rig_random_rows(test, ROWS, TN_PANEL);
+    for (float *row = input.values; row < input.values + ROWS * input.stride; row += input.stride) {
+        for (size_t i = 0; i < DEPTH; i++) row[i] = 1;
+        tn_unrotate(row, DEPTH);
+    }
+    RUN(test, linear, input, ROWS, .weights = {panel, TN_PANEL, DEPTH, TN_WEIGHTS_INT8},
+        .output = output);
+    for (size_t row = 0; row < ROWS; row++)
+        assert_near(test, output.values[row * output.stride], DEPTH * CODE, DEPTH * CODE / 100.0);
+}
+
+static void weights_past_the_bound_get_long_sums(void **state) {
+    (void)state;
+    for_each_level(1, check_long_strands);
+}
+
 static void sums_are_exact(void **state) {
     (void)state;
     for_each_level(1, check_sums);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sums_are_exact)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(sums_are_exact),
+                                       cmocka_unit_test(short_sums_are_exact_at_their_bound),
+                                       cmocka_unit_test(weights_past_the_bound_get_long_sums)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Every level that the machine has against the portable kernels, on edge sizes and extremes. */
 #include "rig.h"
+#include "support/strands.h"
 
 #include <float.h>
 #include <math.h>
@@ -72,9 +73,10 @@ static void check_rounding(rig *test) {
             row[depth - 1] *= 1000;
             memcpy(copy, row, depth * sizeof *row);
             uint8_t expected[768], found[768];
-            float scale = tn_portable_kernels.quantize(copy, depth, expected, TN_DEPTH_UNIT);
-            assert_near(test, test->kernels->quantize(row, depth, found, TN_DEPTH_UNIT), scale,
+            float scale = tn_portable_kernels.quantize(copy, copy, depth, expected, TN_DEPTH_UNIT);
+            assert_near(test, test->kernels->quantize(row, row, depth, found, TN_DEPTH_UNIT), scale,
                         scale * 1e-5 + FLT_MIN);
+            assert_strands_within(found, depth, TN_ACTIVATION_ZERO, TN_ACTIVATION_NORM);
             size_t differing = 0;
             for (size_t i = 0; i < depth; i++) {
                 assert_near(test, found[i], expected[i], 1);

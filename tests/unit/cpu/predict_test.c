@@ -3,29 +3,68 @@
 
 #include <math.h>
 
-enum { DEPTH = 64, K = 8, MARKS = 3 };
+enum { K = 8, MARKS = 3 };
+
+typedef enum { WHOLE, COARSE, LISTED } variant;
+
+static bool is_coarse(const tn_predict *operation) {
+    return operation->weights.type == TN_WEIGHTS_INT4 && operation->table.panels;
+}
+
+/* Takes the tokens that are off a row's shortlist out of its plain logits. */
+static void remove_unlisted(const tn_predict *operation, size_t row, float *logits) {
+    const tn_prediction_row *plan = &operation->plan[row];
+    for (size_t token = 0, next = 0; plan->listed && token < operation->vocabulary; token++)
+        if (next < plan->listed && operation->shortlists[plan->first_listed + next] == token)
+            next++;
+        else
+            logits[token] = -INFINITY;
+}
+
+/* Every fifth row keeps the whole vocabulary. The others list about a third of it, and the last id.
+ */
+static const uint32_t *make_shortlists(rig *test, tn_prediction_row *plan, size_t rows,
+                                       uint32_t vocabulary) {
+    uint32_t *ids = rig_allocate(test, rows * vocabulary, sizeof *ids), count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        plan[row].first_listed = count;
+        for (uint32_t token = 0; row % 5 != 4 && token < vocabulary; token++)
+            if (random_next(&test->seed) % 3 == 0 || token + 1 == vocabulary) ids[count++] = token;
+        plan[row].listed = count - plan[row].first_listed;
+    }
+    return ids;
+}
+
+static void check_score(rig *test, float found, double expected) {
+    if (found != expected) assert_near(test, found, expected, 1e-5);
+}
 
 static void check_row(rig *test, const tn_predict *operation, size_t row, float *logits) {
     const tn_mark *marks = operation->marks + row * MARKS;
     const float *mark_scores = operation->mark_scores + row * MARKS;
+    remove_unlisted(operation, row, logits);
     float *penalized = &logits[marks[2].token];
     logits[marks[0].token] = -INFINITY;
     *penalized = *penalized < 0 ? *penalized * 2 : *penalized / 2;
     double total = 0;
     for (size_t i = 0; i < operation->vocabulary; i++) total += exp((double)logits[i]);
     double normalizer = log(total);
-    /* Tokens outside the shortlist keep their coarse logits, which move the sum a little. */
-    if (operation->table.panels) {
+    /* Tokens that are not finalists keep their coarse logits, which move the sum a little. */
+    if (is_coarse(operation)) {
         assert_near(test, operation->normalizers[row], normalizer, 0.02);
         normalizer = operation->normalizers[row];
     }
     assert_near(test, operation->normalizers[row], normalizer, 1e-5);
     assert_true(mark_scores[0] == -INFINITY);
-    assert_near(test, mark_scores[1], logits[marks[1].token] - normalizer, 1e-5);
-    assert_near(test, mark_scores[2], *penalized - normalizer, 1e-5);
+    check_score(test, mark_scores[1], logits[marks[1].token] - normalizer);
+    check_score(test, mark_scores[2], *penalized - normalizer);
 
     logits[marks[1].token] = -INFINITY;
-    if (operation->plan[row].logits_row != TN_NO_LOGITS && !operation->table.panels)
+    /* Floats that are looked up are added in another order. */
+    bool is_reordered = operation->shortlists && operation->weights.type == TN_WEIGHTS_F32;
+    for (size_t i = 0; row == 0 && is_reordered && i < operation->vocabulary; i++)
+        check_score(test, operation->logits[i], logits[i]);
+    if (operation->plan[row].logits_row != TN_NO_LOGITS && !is_coarse(operation) && !is_reordered)
         assert_memory_equal(operation->logits, logits, operation->vocabulary * sizeof *logits);
     for (size_t rank = 0; rank < K; rank++) {
         size_t best = 0;
@@ -37,18 +76,18 @@ static void check_row(rig *test, const tn_predict *operation, size_t row, float 
             continue;
         }
         assert_int_equal(found.token, best);
-        if (row == 0) assert_near(test, operation->logits[best], logits[best], 0);
+        if (row == 0 && !is_reordered) assert_near(test, operation->logits[best], logits[best], 0);
         assert_near(test, found.score, logits[best] - normalizer, 1e-5);
         logits[best] = -INFINITY;
     }
 }
 
-static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocabulary,
-                       bool shortlisted) {
+static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocabulary, size_t depth,
+                       variant kind) {
     uint64_t weights_seed = test->seed;
     size_t outputs = tn_round_up(vocabulary, TN_PANEL);
-    tn_matrix weights = rig_random_matrix(test, type, outputs, DEPTH).packed;
-    tn_rows input = rig_random_rows(test, rows, DEPTH),
+    tn_matrix weights = rig_random_matrix(test, type, outputs, depth).packed;
+    tn_rows input = rig_random_rows(test, rows, depth),
             plain = rig_random_rows(test, rows, outputs);
     RUN(test, linear, input, rows, .weights = weights, .output = plain);
 
@@ -78,11 +117,15 @@ static void check_case(rig *test, tn_weight_type type, size_t rows, size_t vocab
                             .mark_scores = rig_allocate(test, rows * MARKS, sizeof(float)),
                             .normalizers = rig_allocate(test, rows, sizeof(float)),
                             .logits = rig_allocate(test, outputs, sizeof(float))};
-    if (shortlisted) {
+    if (kind == LISTED)
+        operation.shortlists = make_shortlists(test, plan, rows, (uint32_t)vocabulary);
+    if (kind == COARSE) {
         test->seed = weights_seed;
-        operation.weights = rig_random_matrix(test, TN_WEIGHTS_INT4, outputs, DEPTH).packed;
+        operation.weights = rig_random_matrix(test, TN_WEIGHTS_INT4, outputs, depth).packed;
+    }
+    if (kind != WHOLE && type == TN_WEIGHTS_INT8) {
         test->seed = weights_seed;
-        operation.table = rig_random_matrix(test, TN_WEIGHTS_INT8_TABLE, outputs, DEPTH).packed;
+        operation.table = rig_random_matrix(test, TN_WEIGHTS_INT8_TABLE, outputs, depth).packed;
     }
     tenure_error error;
     test->device->begin(test->stream);
@@ -96,9 +139,14 @@ static void check_cases(rig *test) {
     static const size_t shapes[][2] = {{1, 5}, {3, 512}, {13, 513}, {4, 2999}, {140, 700}};
     for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT4; type++)
         for (size_t i = 0; i < TN_COUNT(shapes); i++)
-            check_case(test, type, shapes[i][0], shapes[i][1], false);
+            check_case(test, type, shapes[i][0], shapes[i][1], 64, WHOLE);
     for (size_t i = 0; i < TN_COUNT(shapes); i++)
-        check_case(test, TN_WEIGHTS_INT8, shapes[i][0], shapes[i][1], true);
+        check_case(test, TN_WEIGHTS_INT8, shapes[i][0], shapes[i][1], 64, COARSE);
+    for (tn_weight_type type = TN_WEIGHTS_F32; type <= TN_WEIGHTS_INT8; type++)
+        for (size_t depth = 256; depth <= 384; depth += 128) {
+            check_case(test, type, 1, 513, depth, LISTED);
+            check_case(test, type, 7, 200, depth, LISTED);
+        }
 }
 
 static void the_top_tokens_and_marks_match_a_plain_softmax(void **state) {

@@ -1,5 +1,5 @@
 #include "device/quantize.h"
-#include "support/test.h"
+#include "support/strands.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,6 +45,7 @@ static void pairs_of_codes_cannot_saturate(void **state) {
             assert_true(fabsf((float)codes[i] * scale - row[i]) <= 0.501f * scale);
             assert_in_range(abs(codes[i] + codes[i ^ 1]), 0, 128);
         }
+        assert_strands_within(codes, DEPTH, 0, TN_WEIGHT_NORM);
     }
 }
 

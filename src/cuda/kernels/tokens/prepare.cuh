@@ -5,6 +5,7 @@
 #define TN_CUDA_KERNELS_TOKENS_PREPARE_CUH
 
 #include "cuda/kernels/tokens/segment.cuh"
+#include "device/strands.h"
 
 struct row_block {
     uint32_t first_row, items;
@@ -164,6 +165,19 @@ TN_DEVICE void store_rounded(uint8_t *row, uint32_t start, const eight &values) 
         ((uint2 *)row)[start / 8] = uint2{words[0], words[1]};
 }
 
+/* As tn_strand_norm, for the lane's run, which it shares with three others. */
+TN_DEVICE float strand_norm(const eight &values, float peak) {
+    float inverse = peak > 1e-30f ? 1 / peak : 0, squares[2] = {};
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        squares[i / 2 % 2] =
+            fmaf(values.at[i] * inverse, values.at[i] * inverse, squares[i / 2 % 2]);
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        squares[i % 2] += __shfl_xor_sync(TN_WHOLE_WARP, squares[i % 2], 1 + i / 2);
+    return sqrtf(fmaxf(squares[0], squares[1])) * peak;
+}
+
 /* Writes the block's rows as f16 or int8, `pitch` bytes apart, and their scales. Halves are scaled
  * by the row's peak as bytes are, so no activation is too large for them. */
 template <int type>
@@ -183,6 +197,8 @@ TN_DEVICE void prepare_rows(const tn_product_arguments &product, const row_block
 #pragma unroll
         for (int i = 0; i < 8; i++) peak = fmaxf(peak, fabsf(values.at[i]));
         peak = tn_warp_max(peak);
+        if (type == TN_WEIGHTS_INT8)
+            peak = tn_warp_max(fmaxf(peak, strand_norm(values, peak) * TN_ACTIVATION_NORM_TO_PEAK));
         if (lane_index() == 0) block.peaks[item] = peak;
         put_item(block, item, values);
     });
