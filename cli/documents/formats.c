@@ -15,7 +15,7 @@ static const struct {
     [DOCUMENT_JSON] = {{".json", ".arb"}, json_table_read, NULL},
     [DOCUMENT_MARKDOWN] = {{".md", ".markdown"}, markdown_read, markdown_write},
     [DOCUMENT_HTML] = {{".html", ".htm", ".xhtml"}, html_read, NULL},
-    [DOCUMENT_WRAPPED] = {{NULL}, wrapped_read, NULL},
+    [DOCUMENT_WRAPPED] = {{NULL}, text_read, NULL},
 };
 
 const char *const *document_extensions(document_format format) {

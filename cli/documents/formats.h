@@ -12,7 +12,6 @@ bool format_read(document_format format, outline *self);
 bool format_write(document_format format, outline *self, buffer *out);
 
 void text_read(outline *self);
-void wrapped_read(outline *self);
 void srt_read(outline *self);
 void vtt_read(outline *self);
 void json_table_read(outline *self);

@@ -54,9 +54,10 @@ typedef struct tenure_search {
 } tenure_search;
 
 typedef enum tenure_input {
-    /* Running text. It is split into lines and sentences, and the white space between them is put
-     * back. Placeholders, URLs, code, emoji and characters that the model lacks are carried through
-     * unchanged, and a faulty translation is tried again. Later releases may do all this better. */
+    /* Running text. It is split into sentences, which cross lines only in wrapped prose, and the
+     * white space between them is put back. Placeholders, URLs, code, emoji and characters that the
+     * model lacks are carried through unchanged, and a faulty translation is tried again. Later
+     * releases may do all this better. */
     TENURE_INPUT_TEXT = 0,
     /* Each text goes to the tokenizer as it is. */
     TENURE_INPUT_SEGMENT = 1,
@@ -237,6 +238,12 @@ TENURE_API tenure_status tenure_model_pair(const tenure_model *model, const char
 TENURE_API tenure_status tenure_translate(tenure_model *model, const char *from, const char *to,
                                           const char *text, tenure_job **out_job,
                                           tenure_error *error);
+
+/* The bytes of a text's first line, with the lines that it runs on into if it is wrapped prose, and
+ * without the last one's line end. TENURE_INPUT_TEXT translates those together, so a long text may
+ * be divided there. The last 32 lines of an unfinished text may yet join lines to come. Any thread
+ * may call this; it cannot fail, and gives 0 for NULL. */
+TENURE_API size_t tenure_wrapped_length(const char *text, size_t length);
 
 TENURE_API tenure_status tenure_worker_create(tenure_model *model,
                                               const tenure_worker_options *options,

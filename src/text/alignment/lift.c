@@ -163,7 +163,7 @@ tenure_status tn_insert_tags(tn_writer *writer, size_t first_place, tn_bytes sou
         tn_bytes own = tn_slice(source, tags[i].range.start, tags[i].range.end);
         tags[i].range = (tn_range){writer->text.size, writer->text.size + own.size};
         tn_place place = {NULL, tags[i].given, tags[i].range};
-        if (place.given) TN_TRY(TN_PUSH(writer->places, place, error));
+        TN_TRY(TN_PUSH(writer->places, place, error));
         TN_TRY(tn_append(&writer->text, own, error));
         size_t end = i + 1 < count ? tags[i + 1].at - start : words.size;
         TN_TRY(tn_append(&writer->text, tn_slice(words, tags[i].at - start, end), error));

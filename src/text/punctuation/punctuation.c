@@ -3,6 +3,7 @@
 #include "text/punctuation/punctuation.h"
 
 #include "base/size.h"
+#include "text/sentences/wrapping.h"
 
 #include <utf8proc.h>
 
@@ -51,6 +52,7 @@ tenure_status tn_read_glyph(tn_alphabet *alphabet, tn_bytes text, tn_glyph *out_
     tn_character first = tn_character_at(text, 0);
     size_t size = first.size;
     if (tn_is_space(first.code)) {
+        if (tn_is_line_end(first.code)) size = tn_fold_size(text);
         *out_glyph = (tn_glyph){size, tn_bytes_of(" "), true};
         return TENURE_OK;
     }
@@ -94,13 +96,22 @@ static bool is_french_space(tn_bytes text, size_t at) {
            (at > 0 && tn_character_before(text, at).code == 0xAB);
 }
 
+/* A line end after a word's hyphen, or inside Chinese or Japanese, stands for no space. */
+static bool is_seamless(tn_bytes text, size_t at, size_t end) {
+    if (!tn_is_line_end(text.data[at]) || at < 2 || end == text.size) return false;
+    int32_t before = tn_character_before(text, at).code;
+    if (before == '-') return tn_is_letter(tn_character_before(text, at - 1).code);
+    return tn_is_wide(before) && tn_is_wide(tn_character_at(text, end).code);
+}
+
 tenure_status tn_append_normalized(tn_alphabet *alphabet, tn_bytes text, tn_buffer *sentence,
                                    tenure_error *error) {
     bool is_moses = follows_moses(alphabet);
     for (size_t at = 0; at < text.size;) {
         tn_glyph glyph;
         TN_TRY(tn_read_glyph(alphabet, tn_after(text, at), &glyph, error));
-        if (is_moses && is_french_space(text, at)) glyph.spelling.size = 0;
+        if ((is_moses && is_french_space(text, at)) || is_seamless(text, at, at + glyph.size))
+            glyph.spelling.size = 0;
         for (size_t i = 0; i < glyph.spelling.size; i++)
             TN_TRY(append_byte(is_moses, glyph.spelling.data[i], sentence, error));
         at += glyph.size;

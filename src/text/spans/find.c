@@ -1,6 +1,7 @@
 /* One pass over a text, trying each kind of span at each place. */
 #include "base/size.h"
 #include "text/punctuation/punctuation.h"
+#include "text/sentences/wrapping.h"
 #include "text/spans/patterns.h"
 #include "text/spans/spans.h"
 
@@ -147,6 +148,12 @@ static tenure_status add(scanner *scan, tn_span span) {
 static tenure_status scan_up_to(scanner *scan, tn_bytes text) {
     scan->text = text;
     for (size_t at = scan->free_from; at < text.size;) {
+        /* A line may start with ">>deu<<", which is no quoting. */
+        if (tn_is_line_end(text.data[at])) {
+            at += tn_fold_size(tn_after(text, at));
+            while (text.data[at - 1] == '>') at--;
+            continue;
+        }
         tn_span span = match_at(scan, at);
         if (span.end == at) {
             tn_glyph glyph;
@@ -190,6 +197,7 @@ tenure_status tn_make_outline(tn_bytes text, const tn_span *spans, size_t count,
                               tenure_error *error) {
     outline->size = 0;
     TN_TRY(tn_append(outline, text, error));
+    tn_unfold(text, outline->data);
     for (size_t i = 0; i < count; i++) {
         memset(outline->data + spans[i].start, TN_SPAN_FILLER, spans[i].end - spans[i].start);
         outline->data[spans[i].start] = (uint8_t)spans[i].kind;

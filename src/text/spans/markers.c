@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "text/languages/languages.h"
 #include "text/punctuation/punctuation.h"
+#include "text/sentences/wrapping.h"
 #include "text/spans/patterns.h"
 
 #include <stdio.h>
@@ -34,7 +35,7 @@ bool tn_shares_slot(tn_bytes text, const tn_span *first, const tn_span *second) 
     tn_bytes between = tn_slice(text, first->end, second->start);
     if (between.size == 1 && tn_is_one_of(between.data[0], ".:"))
         return first->kind == TN_SPAN_WORD && second->kind == TN_SPAN_WORD;
-    return tn_trim_start(between, tn_is_space).size == 0;
+    return tn_fold_size(between) == between.size;
 }
 
 size_t tn_find_slots(const tn_passage *sentence, tn_slot slots[TN_MOST_SLOTS]) {

@@ -60,7 +60,7 @@ tenure_status tn_mask(tn_alphabet *alphabet, const tn_passage *sentence, tn_mark
 tenure_status tn_mask_prefix(const tn_passage *sentence, tn_markers markers, tn_bytes prefix,
                              tn_buffer *masked, tenure_error *error);
 
-/* Where a span, or a tag of the caller's, was written. */
+/* Where a span, or a tag, was written. */
 typedef struct {
     const tn_span *span; /* NULL for a tag */
     size_t given;        /* as in tn_span */

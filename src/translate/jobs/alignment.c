@@ -148,6 +148,8 @@ tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
     const finishing self = {
         job,       segment, output, writer->text.size, TN_ITEM_COUNT(writer->places, tn_place),
         out_final, error};
+    const tn_written_from from = {self.start, self.first_place,
+                                  TN_ITEM_COUNT(job->words, tenure_alignment)};
     tn_misplaced unused;
     TN_TRY(tn_job_write_output(job, segment, segment->best.markers, output, &unused, error));
     *out_final = (tn_final){tn_ends_wide(tn_after(tn_buffer_view(&writer->text), self.start)), 0};
@@ -158,6 +160,8 @@ tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
         tn_scope_destroy(&scope);
         TN_TRY(status);
     }
+    if (!tn_job_keeps_source(job, segment, output))
+        TN_TRY(tn_job_refold(job, segment, from, error));
     if (output->cut || output->has_loop || output->flags || out_final->flags)
         TN_TRY(report_sentence(&self, &job->doubts));
     return job->flags & TENURE_REQUEST_ALIGN ? report_sentence(&self, &job->sentences) : TENURE_OK;

@@ -212,6 +212,19 @@ typedef struct {
 tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
                                  const tn_output *output, tn_final *out_final, tenure_error *error);
 
+/* folds.c */
+/* Whether the sentence runs over lines. */
+bool tn_job_has_folds(const tenure_job *job, const tn_segment *segment);
+
+/* Where a translation starts: in the writer's text and places, and in the job's `words`. */
+typedef struct {
+    size_t text, place, word;
+} tn_written_from;
+
+/* Puts the sentence's line ends into its translation, which is the last thing written. */
+tenure_status tn_job_refold(tenure_job *job, const tn_segment *segment, tn_written_from from,
+                            tenure_error *error);
+
 /* stream.c */
 /* Whether on_token is given the segment's tokens as they are chosen, so that they are final. */
 bool tn_job_streams_live(const tenure_job *job, const tn_segment *segment);

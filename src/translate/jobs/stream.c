@@ -2,10 +2,10 @@
 #include "text/faults.h"
 #include "translate/jobs/job.h"
 
-/* A sentence with spans or tags is held back until it is known where they go. */
+/* A sentence with spans, tags or line ends is held back until it is known where they go. */
 bool tn_job_streams_live(const tenure_job *job, const tn_segment *segment) {
     return job->on_token && !segment->scoring && segment->span == segment->span_end &&
-           segment->tag == segment->tag_end;
+           segment->tag == segment->tag_end && !tn_job_has_folds(job, segment);
 }
 
 static tenure_status report(tenure_job *job, size_t input, const char *text, uint32_t id,

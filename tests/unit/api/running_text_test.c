@@ -40,6 +40,22 @@ static void sentences_go_one_by_one(void **state) {
     assert_translations(&job, (const char *const[]){expected}, 1);
 }
 
+static void wrapped_prose_is_one_sentence_and_keeps_its_lines(void **state) {
+    const char *texts[] = {"> the dog likes the cat and a bird and the\r\n> cat sees a dog.\n",
+                           "> the dog likes the cat and a bird and the cat sees a dog.\n"};
+    tenure_request request = request_for(texts, 2, NULL);
+    tenure_job *job = run(*state, &request);
+    const tenure_translation *wrapped = tenure_job_translation(job, 0, 0);
+    const char *whole = tenure_job_translation(job, 1, 0)->text;
+    assert_int_equal(wrapped->segment_count, 1);
+    const char *fold = strstr(wrapped->text, "\r\n> ");
+    assert_non_null(fold);
+    assert_memory_equal(wrapped->text, whole, (size_t)(fold - wrapped->text));
+    assert_string_equal(fold + 3, whole + (fold - wrapped->text));
+    assert_int_equal(tenure_wrapped_length(texts[0], strlen(texts[0])), strlen(texts[0]) - 1);
+    tenure_job_destroy(&job);
+}
+
 static void punctuation_and_spaces_suit_the_model_and_the_reader(void **state) {
     const char *text = "my child’s cat… 猫。a big dog！the cat.";
     tenure_request request = request_for(&text, 1, NULL);
@@ -258,6 +274,7 @@ static void any_allocation_may_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         session_test(sentences_go_one_by_one),
+        session_test(wrapped_prose_is_one_sentence_and_keeps_its_lines),
         session_test(punctuation_and_spaces_suit_the_model_and_the_reader),
         cmocka_unit_test(nothing_is_lost_at_any_rank_or_beside_any_neighbour),
         session_test(a_stream_adds_up_to_the_translation_and_can_be_cancelled),

@@ -766,6 +766,7 @@ extern "C" {
     pub fn tenure_search_defaults(model: *const tenure_model, search: *mut tenure_search, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_model_pair(model: *const tenure_model, from: *const c_char, to: *const c_char, flags: u32, pair: *mut tenure_pair, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_translate(model: *mut tenure_model, from: *const c_char, to: *const c_char, text: *const c_char, out_job: *mut *mut tenure_job, error: *mut tenure_error) -> tenure_status;
+    pub fn tenure_wrapped_length(text: *const c_char, length: usize) -> usize;
     pub fn tenure_worker_create(model: *mut tenure_model, options: *const tenure_worker_options, out_worker: *mut *mut tenure_worker, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_worker_run(worker: *mut tenure_worker, request: *const tenure_request, out_job: *mut *mut tenure_job, error: *mut tenure_error) -> tenure_status;
     pub fn tenure_worker_trim(worker: *mut tenure_worker, error: *mut tenure_error) -> tenure_status;
