@@ -11,7 +11,8 @@ enum {
     AWAITED_SECONDS = 3,
     TOKEN_BYTES = 16,
     MOST_STEM_BYTES = 160,
-    FILE_NAME_BYTES = MOST_STEM_BYTES + 48
+    FILE_NAME_BYTES = MOST_STEM_BYTES + 48,
+    DISPOSITION_BYTES = 4 * FILE_NAME_BYTES + 48
 };
 
 typedef struct download {
@@ -20,9 +21,9 @@ typedef struct download {
     double made_at;
     bool was_fetched;
     char token[2 * TOKEN_BYTES + 1];
-    char disposition[4 * FILE_NAME_BYTES + 48];
     char *data;
     size_t size;
+    char disposition[];
 } download;
 
 static void release(void *owner) {
@@ -71,14 +72,14 @@ static void name_translation(const char *uploaded, const char *language,
 }
 
 /* Leaves `name` fit for a URL. Old clients take that form, and others the whole name (RFC 6266). */
-static void make_disposition(download *file, char *name) {
+static void make_disposition(char *name, char header[DISPOSITION_BYTES]) {
     char escaped[3 * FILE_NAME_BYTES] = "", *end = escaped;
     for (char *at = name; *at; at++) {
         end += snprintf(end, 4, is_plain(*at) ? "%c" : "%%%02X", (unsigned char)*at);
         if (!is_plain(*at)) *at = '_';
     }
-    snprintf(file->disposition, sizeof file->disposition,
-             "attachment; filename=\"%s\"; filename*=UTF-8''%s", name, escaped);
+    snprintf(header, DISPOSITION_BYTES, "attachment; filename=\"%s\"; filename*=UTF-8''%s", name,
+             escaped);
 }
 
 /* The oldest that has been fetched, or else the oldest of all. */
@@ -111,17 +112,18 @@ static bool make_token(download *file, tenure_error *error) {
 bool downloads_add(download_store *store, const char *uploaded_name, const char *language,
                    char *data, size_t size, char out_name[DOWNLOAD_NAME_BYTES],
                    tenure_error *error) {
-    download *file = malloc(sizeof *file);
+    char name[FILE_NAME_BYTES], disposition[DISPOSITION_BYTES];
+    name_translation(uploaded_name, language, name);
+    make_disposition(name, disposition);
+    download *file = malloc(sizeof *file + strlen(disposition) + 1);
     if (!file) {
         free(data);
         return fail_memory(error);
     }
     *file = (download){.references = 1, .made_at = seconds_now(), .data = data, .size = size};
+    memcpy(file->disposition, disposition, strlen(disposition) + 1);
     bool ok = make_token(file, error);
     if (ok) {
-        char name[FILE_NAME_BYTES];
-        name_translation(uploaded_name, language, name);
-        make_disposition(file, name);
         snprintf(out_name, DOWNLOAD_NAME_BYTES, "%s.%s", file->token, name);
         pthread_mutex_lock(&store->mutex);
         ok = !store->is_sealed;
