@@ -63,7 +63,7 @@ if(NOT MSVC AND NOT TENURE_SANITIZE)
   file(GLOB descriptive CONFIGURE_DEPENDS darknet/blueprint/*.c darknet/cfg/*.c darknet/layers/*.c
        darknet/layers/shared/*.c darknet/graph/recorder.c darknet/network/inventory.c
        formats/marian*.c formats/pickle.c formats/pytorch.c formats/tar.c formats/yaml.c
-       formats/zip.c text/compile/*.c translate/families/*.c)
+       formats/zip.c text/compile/*.c text/moses/*.c translate/families/*.c)
   set_property(SOURCE ${descriptive} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 endif()
 

@@ -10,6 +10,7 @@ enum { MOST_SMALL_MEMBER = 64 << 20 };
 
 static const char *const small_files[] = {TN_ARGOS_METADATA,
                                           "sentencepiece.model",
+                                          "bpe.model",
                                           "model/config.json",
                                           "model/shared_vocabulary.json",
                                           "model/shared_vocabulary.txt",
@@ -69,11 +70,11 @@ static tenure_status check_contents(const package *from, const tn_index *files,
                        "%s: it is a zip archive, but not an Argos package, as it has no "
                        "metadata.json; for a checkpoint, name its folder",
                        from->path);
-    if (tn_index_find(files, tn_bytes_of("sentencepiece.model"))) return TENURE_OK;
-    return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
-                   "%s: the package has no sentencepiece.model; those that use Moses and bpe.model "
-                   "are not supported",
-                   from->path);
+    if (tn_index_find(files, tn_bytes_of("sentencepiece.model")) ||
+        tn_index_find(files, tn_bytes_of("bpe.model")))
+        return TENURE_OK;
+    return tn_fail(error, TENURE_ERROR_FORMAT,
+                   "%s: the package has neither sentencepiece.model nor bpe.model", from->path);
 }
 
 tenure_status tn_argos_open(tn_scope *scope, const char *path, bool is_folder,

@@ -7,7 +7,8 @@
 /* The high bit and the line feed show up a transfer in text mode. */
 #define TN_PREPARED_MAGIC "\x89TENURE\n"
 
-/* Version 2 adds Marian as an origin. Every other model is still written as version 1. */
+/* Version 2 adds Marian as an origin, and untied embeddings. Every other model is still written as
+ * version 1. */
 enum { TN_PREPARED_VERSION = 2, TN_PREPARED_HEADER_SIZE = 64, TN_PREPARED_ALIGNMENT = 64 };
 
 /* The file's type for TN_STORED_ROTATED_I8 with column scales. */
@@ -24,6 +25,7 @@ typedef struct {
     const uint8_t *uses;             /* a tn_tensor_use for each of its tensors */
     tn_stored_type weights;          /* TN_STORED_F32, TN_STORED_F16 or TN_STORED_ROTATED_I8 */
     const tn_tensor *output;         /* or NULL; at int8 its columns are balanced */
+    bool has_own_tables;             /* which a reader of version 1 would tie */
     /* May be NULL. Any status but TENURE_OK stops the work. */
     tenure_status (*report)(void *context, uint64_t done, uint64_t total, tenure_error *error);
     void *context;

@@ -189,7 +189,8 @@ static tenure_status write_file(writer *out, const char *path, tenure_error *err
     out->encoded = tn_allocate_raw(out->scope, "encoded values", STEP * sizeof(float), error);
     if (!out->encoded) return TENURE_ERROR_MEMORY;
 
-    uint64_t version = tn_checkpoint_origin(out->plan->checkpoint).kind == TN_FROM_MARIAN ? 2 : 1;
+    bool is_marian = tn_checkpoint_origin(out->plan->checkpoint).kind == TN_FROM_MARIAN;
+    uint64_t version = is_marian || out->plan->has_own_tables ? 2 : 1;
     uint64_t header[TN_PREPARED_HEADER_SIZE / sizeof(uint64_t)] = {
         0, version, out->data_size, index.size + blocks * sizeof *out->sums};
     memcpy(header, TN_PREPARED_MAGIC, sizeof *header);

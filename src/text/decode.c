@@ -1,7 +1,6 @@
 /* From ids back to text. */
 #include "base/size.h"
-#include "text/image.h"
-#include "text/unicode.h"
+#include "text/moses/moses.h"
 
 static tenure_status append(tn_buffer *text, tn_bytes added, tenure_error *error) {
     return tn_buffer_append(text, added.data, added.size, error);
@@ -50,6 +49,13 @@ static tenure_status append_byte_level(tn_bytes piece, tn_buffer *text, tenure_e
 static tenure_status append_piece(const tn_decoder *decoder, tn_bytes piece, bool is_first,
                                   tn_buffer *text, tenure_error *error) {
     if (decoder->style == TN_DECODE_BYTE_LEVEL) return append_byte_level(piece, text, error);
+    if (decoder->style == TN_DECODE_MOSES) {
+        if (is_first) TN_TRY(append(text, tn_bytes_of(" "), error));
+        if (tn_bytes_end_with(piece, TN_CONTINUED))
+            return append(text, tn_slice(piece, 0, piece.size - strlen(TN_CONTINUED)), error);
+        TN_TRY(append(text, piece, error));
+        return append(text, tn_bytes_of(" "), error);
+    }
     if (decoder->style != TN_DECODE_JOINED)
         return append_marked(decoder, piece, is_first, text, error);
     if (!is_first) TN_TRY(append(text, tn_bytes_of(" "), error));
@@ -131,6 +137,9 @@ static tenure_status decode(const tn_tokenizer *tokenizer, const uint32_t *ids, 
         }
         is_first = false;
     }
+    if (decoder.style == TN_DECODE_MOSES)
+        TN_TRY(tn_moses_detokenize(
+            &(tn_moses_text){raw, tokenizer->rules->languages[TN_TARGET], error}));
     TN_TRY(flush(&decoder, raw, start, true, text, error));
     if (decoder.cleans_up) clean_up(text, start);
     return TENURE_OK;
@@ -138,9 +147,11 @@ static tenure_status decode(const tn_tokenizer *tokenizer, const uint32_t *ids, 
 
 tenure_status tn_tokenizer_decode(const tn_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                                   bool as_pieces, tn_buffer *text, tenure_error *error) {
-    tn_buffer raw = {.scope = text->scope, .name = "joined pieces"};
-    tenure_status status = decode(tokenizer, ids, count, as_pieces, &raw, text, error);
-    tn_buffer_free(&raw);
+    const tn_buffer empty = {.scope = text->scope, .name = "joined pieces"};
+    tn_buffer raw[2] = {empty, empty};
+    tenure_status status = decode(tokenizer, ids, count, as_pieces, raw, text, error);
+    tn_buffer_free(&raw[0]);
+    tn_buffer_free(&raw[1]);
     return status;
 }
 
@@ -149,6 +160,9 @@ size_t tn_tokenizer_settled_size(const tn_tokenizer *tokenizer, tn_bytes text) {
     while (tn_bytes_end_with(text, TN_REPLACEMENT)) text.size -= strlen(TN_REPLACEMENT);
     /* The unfinished character may turn out to be white space, and be trimmed with the rest. */
     if (decoder->style == TN_DECODE_SENTENCEPIECE) text = tn_trim_end(text, tn_is_python_space);
+    /* The last word may go on, and a hyphen may yet join it to the one before. */
+    for (int spaces = 0; decoder->style == TN_DECODE_MOSES && spaces < 2 && text.size > 0;)
+        spaces += text.data[--text.size] == ' ';
     size_t settled = text.size;
     /* A space can go, or come back before an apostrophe, until something follows that is inside
      * none of clean_up's patterns. */

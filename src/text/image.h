@@ -45,7 +45,7 @@ enum {
 
 typedef enum { TN_NO_SEGMENTER, TN_UNIGRAM, TN_BPE } tn_algorithm;
 typedef enum { TN_PREFIX_NEVER, TN_PREFIX_FIRST, TN_PREFIX_ALWAYS } tn_prefix_rule;
-typedef enum { TN_WORDS_PLAIN, TN_WORDS_MARKED, TN_WORDS_BYTE_LEVEL } tn_word_style;
+typedef enum { TN_WORDS_PLAIN, TN_WORDS_MARKED, TN_WORDS_BYTE_LEVEL, TN_WORDS_MOSES } tn_word_style;
 
 typedef struct {
     uint8_t algorithm;
@@ -54,7 +54,8 @@ typedef struct {
     bool splits_at_whitespace, splits_words;
     bool squeezes_spaces; /* SentencePiece's remove_extra_whitespaces */
     bool fuses_unknown, has_byte_fallback, ignores_merges;
-    uint32_t unknown; /* an entry; without one, unknown characters are dropped */
+    bool ends_words_apart; /* subword-nmt 0.1: the end of a word starts as a symbol of its own */
+    uint32_t unknown;      /* an entry; without one, unknown characters are dropped */
     double unknown_score;
 } tn_segmenter;
 
@@ -71,7 +72,8 @@ typedef enum {
     TN_DECODE_JOINED,        /* pieces with spaces between them */
     TN_DECODE_MARKED,        /* space marks become spaces */
     TN_DECODE_SENTENCEPIECE, /* and white space is trimmed */
-    TN_DECODE_BYTE_LEVEL
+    TN_DECODE_BYTE_LEVEL,
+    TN_DECODE_MOSES
 } tn_decoding;
 
 typedef struct {

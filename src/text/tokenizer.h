@@ -49,7 +49,7 @@ tenure_status tn_tokenizer_open(tn_scope *scope, tn_bytes image, const tn_tokeni
                                 tenure_error *error);
 
 /* Changes with the image's layout or meaning, which makes packed caches stale. */
-enum { TN_TOKENIZER_IMAGE_VERSION = 3 };
+enum { TN_TOKENIZER_IMAGE_VERSION = 4 };
 
 /* "nllb", "m2m100", "marian", "bergamot", "t5", "madlad", "bart", "mbart", "mbart50" or
  * "transformer". */
@@ -109,7 +109,8 @@ tenure_status tn_tokenizer_encode_target(const tn_tokenizer *tokenizer, tn_bytes
 tenure_status tn_tokenizer_decode(const tn_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                                   bool as_pieces, tn_buffer *text, tenure_error *error);
 /* How much of a decoded text is sure to stay when more ids follow. What may change is a final
- * U+FFFD for an unfinished character, and a space that a model drops before punctuation. */
+ * U+FFFD for an unfinished character, a space that a model drops before punctuation, and the last
+ * two words of Moses's. */
 size_t tn_tokenizer_settled_size(const tn_tokenizer *tokenizer, tn_bytes text);
 
 #endif

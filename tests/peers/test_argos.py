@@ -107,7 +107,7 @@ def refusal(tenure, model):
 @pytest.mark.parametrize(
     ("missing", "words"),
     [
-        ("sentencepiece.model", "bpe.model are not supported"),
+        ("sentencepiece.model", "neither sentencepiece.model nor bpe.model"),
         ("metadata.json", "not an Argos package"),
         ("model/model.bin", "has no model/model.bin"),
     ],

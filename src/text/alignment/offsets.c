@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "text/alignment/alignment.h"
 #include "text/encode/encoder.h"
+#include "text/moses/moses.h"
 #include "text/punctuation/punctuation.h"
 
 /* How far a piece is looked for, past unknown or broken characters. */
@@ -49,6 +50,7 @@ static tn_range origin_of(const spelling *text, size_t start, size_t end) {
 static tenure_status spell_piece(const tn_tokenizer *tokenizer, tn_bytes piece, tn_bytes rest,
                                  spelling *out_piece, tenure_error *error) {
     out_piece->bytes.size = out_piece->origins.size = 0;
+    if (tokenizer->rules->decoder.style == TN_DECODE_MOSES) piece = tn_moses_spelling(piece);
     int byte = tokenizer->rules->decoder.has_byte_fallback ? tn_fallback_byte(piece) : -1;
     /* A text of pieces has the name of a byte, and not the byte. */
     if (byte < 0 || tn_bytes_start_with(rest, "<0x"))

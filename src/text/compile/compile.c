@@ -109,6 +109,13 @@ static tenure_status from_merges(tn_text_draft *draft, const char *name) {
     return TENURE_OK;
 }
 
+static tenure_status from_subword_codes(tn_text_draft *draft, const char *name) {
+    tn_bytes text;
+    TN_TRY(tn_text_draft_read(draft, name, &text));
+    TN_TRY_AT(tn_read_subword_codes(draft, text), draft->error, "%s", name);
+    return TENURE_OK;
+}
+
 static tenure_status from_vocabulary(tn_text_draft *draft, const char *name) {
     return draft->has_final_ids ? TENURE_OK : read_vocabulary(draft, name, TN_BOTH_SIDES, 0);
 }
@@ -124,10 +131,13 @@ static const struct {
               {"sentencepiece.model", from_sentencepiece},
               {"tokenizer.model", from_sentencepiece},
               {"merges.txt", from_merges},
-              {"vocab.json", from_vocabulary}};
+              {"vocab.json", from_vocabulary},
+              {"bpe.model", from_subword_codes}};
 
 static tenure_status read_tokenizer(tn_text_draft *draft, const char **out_name) {
     for (size_t i = 0; i < TN_COUNT(routes); i++) {
+        /* Elsewhere the name tells neither the format nor the languages. */
+        if (routes[i].read == from_subword_codes && !draft->source->is_package) continue;
         tn_bytes file;
         TN_TRY(tn_text_draft_read(draft, routes[i].name, &file));
         *out_name = routes[i].name;
@@ -211,7 +221,7 @@ static tenure_status compile(tn_scope *scope, tn_scope *scratch, const tn_tokeni
     if (source->vocabularies[TN_SOURCE].bytes.data) return compile_marian(scope, draft, out_image);
     TN_TRY(read_configuration(draft));
     if (!source->model_type) TN_TRY(tn_read_ctranslate2_vocabularies(draft));
-    const char *name;
+    const char *name = NULL;
     TN_TRY(read_tokenizer(draft, &name));
     TN_TRY(tn_settle_family(draft));
     TN_TRY_AT(check_ids(draft), error, "%s", draft->has_vocab_json ? "vocab.json" : name);

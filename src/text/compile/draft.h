@@ -70,6 +70,8 @@ tenure_status tn_read_vocabulary(tn_text_draft *draft, tn_json object, unsigned 
 tenure_status tn_add_merge_line(tn_text_draft *draft, tn_bytes line);
 tenure_status tn_add_merge(tn_text_draft *draft, tn_bytes left, tn_bytes right);
 tenure_status tn_read_merges_text(tn_text_draft *draft, tn_bytes text);
+/* subword-nmt's list of merges. */
+tenure_status tn_read_subword_codes(tn_text_draft *draft, tn_bytes text);
 tenure_status tn_read_ctranslate2_vocabularies(tn_text_draft *draft);
 
 /* sentencepiece.c */

@@ -1,4 +1,5 @@
-/* Lists of pieces and of merges: vocab.json, merges.txt and CTranslate2's vocabularies. */
+/* Lists of pieces and of merges: vocab.json, merges.txt, bpe.model and CTranslate2's vocabularies.
+ */
 #include "base/size.h"
 #include "text/compile/draft.h"
 
@@ -87,6 +88,55 @@ tenure_status tn_read_merges_text(tn_text_draft *draft, tn_bytes text) {
     return tn_fail(draft->error, TENURE_ERROR_FORMAT, "there are no merges");
 }
 
+/* The pieces are whatever the merges make. Of a pair that is listed twice, the first counts. */
+static tenure_status add_code(tn_text_draft *draft, tn_lexicon_builder *seen, tn_bytes line) {
+    uint32_t count = seen->view.count;
+    tn_merge merge;
+    TN_TRY(tn_lexicon_add(seen, line, &merge.entry, draft->error));
+    if (merge.entry < count) return TENURE_OK;
+    tn_bytes left, right, more;
+    if (!tn_take_word(&line, &left) || !tn_take_word(&line, &right) || tn_take_word(&line, &more))
+        return tn_fail(draft->error, TENURE_ERROR_FORMAT, "a merge must be two pieces");
+    uint8_t joined[TN_MAX_PIECE_BYTES];
+    memcpy(joined, left.data, left.size);
+    memcpy(joined + left.size, right.data, right.size);
+    merge.left_size = (uint32_t)left.size;
+    TN_TRY(tn_text_draft_add(draft, (tn_bytes){joined, left.size + right.size}, &merge.entry));
+    tn_record_of(draft, merge.entry)->flags |= TN_BOTH_SIDES << TN_SET_PIECES;
+    return TN_PUSH(draft->merges, merge, draft->error);
+}
+
+static bool is_padding(int32_t code) {
+    return code == ' ' || code == '\t' || code == '\r';
+}
+
+tenure_status tn_read_subword_codes(tn_text_draft *draft, tn_bytes text) {
+    tn_lexicon_builder seen;
+    TN_TRY(tn_lexicon_begin(draft->scope, &seen, draft->error));
+    tn_bytes version = tn_bytes_of("0.1");
+    text = without_byte_order_mark(text);
+    for (size_t number = 1; text.size > 0; number++) {
+        tn_bytes line = tn_trim_start(tn_trim_end(take_line(&text), is_padding), is_padding);
+        if (draft->merges.size == 0 && tn_bytes_start_with(line, "#version:"))
+            version = tn_trim_start(tn_after(line, strlen("#version:")), is_padding);
+        else if (line.size > 0)
+            TN_TRY_AT(add_code(draft, &seen, line), draft->error, "line %zu", number);
+    }
+    if (draft->merges.size == 0)
+        return tn_fail(draft->error, TENURE_ERROR_FORMAT, "there are no merges");
+    if (!tn_bytes_is(version, "0.1") && !tn_bytes_is(version, "0.2"))
+        return tn_fail(draft->error, TENURE_ERROR_UNSUPPORTED,
+                       "version %.*s is not supported; 0.1 and 0.2 are", TN_QUOTE(version));
+    tn_segmenter *segmenters = draft->rules.segmenters;
+    segmenters[TN_SOURCE] = segmenters[TN_TARGET] =
+        (tn_segmenter){.algorithm = TN_BPE,
+                       .word_style = TN_WORDS_MOSES,
+                       .ends_words_apart = tn_bytes_is(version, "0.1"),
+                       .unknown = tn_text_draft_find_token(draft, draft->source->unknown_token)};
+    draft->rules.decoder.style = TN_DECODE_MOSES;
+    return TENURE_OK;
+}
+
 typedef struct {
     tn_text_draft *draft;
     tn_side side;
@@ -116,10 +166,6 @@ static tenure_status list_array(listing *list, tn_json array) {
 static bool is_listed(const listing *list, tn_bytes token) {
     uint32_t entry = tn_lexicon_find(&list->draft->lexicon.view, token);
     return entry != TN_NONE && tn_record_of(list->draft, entry)->ids[list->side] != TN_NONE;
-}
-
-static bool is_padding(int32_t code) {
-    return code == ' ' || code == '\t' || code == '\r';
 }
 
 /* A token may be blank or end in white space, and so may a line that an editor has saved. White

@@ -55,5 +55,6 @@ static tenure_status encode_section(tn_encoder *encoder, tn_bytes text, bool is_
 }
 
 tenure_status tn_encode_text(tn_encoder *encoder, tn_bytes text) {
+    if (encoder->segmenter->word_style == TN_WORDS_MOSES) return tn_encode_subwords(encoder, text);
     return split(encoder, TN_SET_ADDED, text, true, encode_section);
 }

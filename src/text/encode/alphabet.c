@@ -33,6 +33,11 @@ tenure_status tn_alphabet_has(tn_alphabet *alphabet, tn_side side, tn_bytes text
         tokenizer->rules->segmenters[side].algorithm == TN_NO_SEGMENTER)
         return TENURE_OK;
     uint32_t entry = tn_find_in(tokenizer, TN_SET_PIECES + side, text);
+    /* A letter may never have ended a word. */
+    if (tokenizer->rules->segmenters[side].word_style == TN_WORDS_MOSES) {
+        alphabet->encoders[side].error = error;
+        TN_TRY(tn_find_continued(&alphabet->encoders[side], text, &entry));
+    }
     if (tn_map_get(&tokenizer->ids[side], entry) == TN_NONE)
         TN_TRY(try_encoding(alphabet, side, text, out_has, error));
     if (is_ascii) alphabet->known_ascii[text.data[0]] = *out_has;

@@ -1,5 +1,6 @@
 /* BPE: the best pair of neighbours is merged, leftmost first, until none can be. */
 #include "text/encode/encoder.h"
+#include "text/moses/moses.h"
 
 /* The symbol that starts at a byte of the word. A size of 0 is none. */
 typedef struct {
@@ -82,6 +83,10 @@ static tenure_status split_into_characters(tn_encoder *encoder, tn_bytes word) {
             tn_longest_in(tokenizer, TN_SET_USER_DEFINED + encoder->side, tn_after(word, at)).size;
         symbols[at].is_frozen = size > 0;
         if (size == 0) size = tn_character_at(word, at).size;
+        if (encoder->segmenter->word_style == TN_WORDS_MOSES &&
+            at + (encoder->segmenter->ends_words_apart ? 0 : size) + strlen(TN_END_OF_WORD) ==
+                word.size)
+            size = (uint32_t)word.size - at;
         symbols[at].size = size;
         symbols[at].entry =
             tn_find_in(tokenizer, TN_SET_PIECES + encoder->side, tn_slice(word, at, at + size));
@@ -126,7 +131,11 @@ tenure_status tn_segment_bpe(tn_encoder *encoder, tn_bytes word) {
         TN_TRY(consider(encoder, word, best.start));
         TN_TRY(consider(encoder, word, best.start + best.size));
     }
-    for (size_t at = 0; at < word.size; at += symbols[at].size)
-        TN_TRY(tn_emit_part(encoder, symbols[at].entry, tn_slice(word, at, at + symbols[at].size)));
+    for (size_t at = 0; at < word.size; at += symbols[at].size) {
+        size_t end = at + symbols[at].size;
+        TN_TRY(segmenter->word_style == TN_WORDS_MOSES
+                   ? tn_emit_subword(encoder, word, at, end)
+                   : tn_emit_part(encoder, symbols[at].entry, tn_slice(word, at, end)));
+    }
     return TENURE_OK;
 }

@@ -33,6 +33,13 @@ tenure_status tn_normalize_text(tn_encoder *encoder, tn_bytes *text, bool *is_fi
 tn_rule tn_sentencepiece_rule(const tn_tokenizer *tokenizer, tn_side side, tn_bytes text);
 tenure_status tn_encode_words(tn_encoder *encoder, tn_bytes text, bool is_first);
 
+/* All the stages, for TN_WORDS_MOSES. */
+tenure_status tn_encode_subwords(tn_encoder *encoder, tn_bytes text);
+/* The part of such a word, which has its end's mark, from `start` to `end`. */
+tenure_status tn_emit_subword(tn_encoder *encoder, tn_bytes word, size_t start, size_t end);
+/* The entry for `text` as a piece that does not end its word, or TN_NONE. */
+tenure_status tn_find_continued(tn_encoder *encoder, tn_bytes text, uint32_t *out_entry);
+
 /* Each passes a word's parts to tn_emit_part, in order. */
 tenure_status tn_segment_unigram(tn_encoder *encoder, tn_bytes word);
 tenure_status tn_segment_bpe(tn_encoder *encoder, tn_bytes word);

@@ -164,14 +164,19 @@ static void take_embeddings(tn_settings config, const char *root, bool shared,
     const char *const all[] = {common, target, source, head, NULL}, *const own[] = {target, head,
                                                                                     NULL};
 
-    const tn_tensor *table = tn_take_matrix(survey, tn_first_stored(survey, shared ? all : own),
-                                            spec->decoder.vocabulary, spec->width);
-    blueprint->decoder.embeddings = table;
+    const char *first = tn_first_stored(survey, shared ? all : own);
+    const char *decoder = first, *encoder = shared ? first : source, *output = first;
+    if (tn_prefers_own_tables(config, tied)) {
+        decoder = tn_own_or_common(survey, target, first);
+        if (shared) encoder = tn_own_or_common(survey, source, first);
+        output = tied ? tn_own_or_common(survey, head, first) : "lm_head.weight";
+    }
+    blueprint->decoder.embeddings =
+        tn_take_matrix(survey, decoder, spec->decoder.vocabulary, spec->width);
     blueprint->encoder.embeddings =
-        shared ? table : tn_take_matrix(survey, source, spec->encoder.vocabulary, spec->width);
+        tn_take_matrix(survey, encoder, spec->encoder.vocabulary, spec->width);
     blueprint->output.weight =
-        tied ? table
-             : tn_take_matrix(survey, "lm_head.weight", spec->decoder.vocabulary, spec->width);
+        tn_take_matrix(survey, output, spec->decoder.vocabulary, spec->width);
     if (tn_peek(survey, "final_logits_bias"))
         blueprint->output.bias =
             tn_take_vector(survey, "final_logits_bias", spec->decoder.vocabulary);

@@ -85,7 +85,12 @@ static tenure_status add_tokenizer(tn_survey *survey, tenure_error *error) {
     const tn_tokenizer *tokenizer;
     TN_TRY(tn_tokenizer_open(survey->scratch, blueprint->tokenizer, &tokenizer, error));
     snprintf(spec->family, sizeof spec->family, "%s", tn_tokenizer_family(tokenizer));
-    TN_TRY(find_token(tokenizer, survey->start_piece, &spec->generation.start_token, error));
+    /* A start token whose embedding is never read need not exist, and in Marian's does not. */
+    uint32_t *start = &spec->generation.start_token;
+    if (!survey->start_piece.data || !spec->zero_start_embedding)
+        TN_TRY(find_token(tokenizer, survey->start_piece, start, error));
+    else if (!tn_tokenizer_find(tokenizer, TN_TARGET, survey->start_piece, start))
+        *start = tn_tokenizer_unknown(tokenizer, TN_TARGET);
     TN_TRY(find_token(tokenizer, source->end_token, &spec->generation.end_token, error));
     TN_TRY(
         find_token(tokenizer, source->target_prefix, &spec->generation.forced_first_token, error));
@@ -138,6 +143,7 @@ tenure_status tn_blueprint_save(tn_scope *scope, const tn_blueprint *blueprint, 
     tn_prepared_plan plan = {.checkpoint = blueprint->checkpoint,
                              .uses = blueprint->uses,
                              .output = blueprint->output.weight,
+                             .has_own_tables = blueprint->has_own_tables,
                              .report = progress.report,
                              .context = progress.context};
     switch (precision) {

@@ -52,6 +52,7 @@ typedef struct {
     tn_bytes shortlist; /* an image for translate/shortlist.h, if the description says it has one */
     tn_stack_tensors encoder, decoder;
     tn_linear_tensors output;
+    bool has_own_tables; /* where its family usually ties them */
     tn_checkpoint *checkpoint;
     uint8_t *uses; /* a tn_tensor_use for each of its tensors */
 } tn_blueprint;

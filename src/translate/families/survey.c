@@ -1,5 +1,6 @@
 #include "translate/families/survey.h"
 
+#include "base/size.h"
 #include "formats/prepared.h"
 
 #include <stdarg.h>
@@ -47,6 +48,37 @@ const char *tn_first_stored(const tn_survey *survey, const char *const *names) {
     for (const char *const *name = names; *name; name++)
         if (tn_peek(survey, *name)) return *name;
     return names[0];
+}
+
+static bool has_same_values(tn_survey *survey, const tn_tensor *a, const tn_tensor *b) {
+    enum { PART = 1 << 16 };
+    if (tn_tensor_compare_storage(a, b) == 0) return true;
+    if (a->rows != b->rows || a->columns != b->columns || survey->status != TENURE_OK) return false;
+    float *values =
+        tn_allocate(survey->scratch, "compared values", PART, sizeof(float[2]), survey->error);
+    if (!values) survey->status = TENURE_ERROR_MEMORY;
+    for (size_t at = 0, count = tn_tensor_count(a); values && at < count; at += PART) {
+        size_t part = tn_min(PART, count - at);
+        survey->status = tn_tensor_read(a, at, part, values, survey->error);
+        if (survey->status == TENURE_OK)
+            survey->status = tn_tensor_read(b, at, part, values + PART, survey->error);
+        if (survey->status != TENURE_OK) return false;
+        for (size_t i = 0; i < part; i++)
+            if (values[i] != values[PART + i]) return false;
+    }
+    return true;
+}
+
+const char *tn_own_or_common(tn_survey *survey, const char *own, const char *common) {
+    const tn_tensor *a = tn_peek(survey, own), *b = tn_peek(survey, common);
+    if (!a || (b && has_same_values(survey, a, b))) return common;
+    survey->blueprint->has_own_tables = true;
+    return own;
+}
+
+bool tn_prefers_own_tables(tn_settings config, bool tied) {
+    tn_bytes version = tn_setting_text(config, "transformers_version", tn_bytes_of("4."));
+    return !tied || (version.size > 1 && (version.data[0] >= '5' || version.data[1] != '.'));
 }
 
 static void keep(tn_survey *survey, const tn_tensor *tensor, tn_tensor_use use) {

@@ -64,6 +64,8 @@ void tn_enter(tn_survey *survey, const char *format, ...) TN_PRINTF(2);
 const tn_tensor *tn_peek(const tn_survey *survey, const char *name);
 /* The first of the names, which end with NULL, that is stored; else the first of them. */
 const char *tn_first_stored(const tn_survey *survey, const char *const *names);
+/* `own`, if that is stored with other values than `common`; else `common`. */
+const char *tn_own_or_common(tn_survey *survey, const char *own, const char *common);
 /* Weights that may be quantised. The decoder's embeddings count once, if they are taken first and
  * whatever is tied to them is taken from outside any place. */
 const tn_tensor *tn_take_matrix(tn_survey *survey, const char *name, size_t rows, size_t columns);
@@ -82,6 +84,10 @@ typedef struct tn_family {
 } tn_family;
 
 extern const tn_family tn_t5, tn_mt5, tn_bart, tn_mbart, tn_m2m100, tn_marian;
+
+/* Whether a table that could be tied to another is used if it is stored. transformers 5 does so
+ * even against the configuration, so what it has saved may depend on that. */
+bool tn_prefers_own_tables(tn_settings config, bool tied);
 
 /* Starts from the special tokens that the family's description has left in the spec. */
 void tn_read_generation(tn_settings config, tn_spec *spec);

@@ -109,14 +109,17 @@ static void take_tensors(tn_settings config, bool tied_by_default, tn_blueprint 
     const char *const group[] = {"shared.weight", "decoder.embed_tokens.weight",
                                  "encoder.embed_tokens.weight", tied ? "lm_head.weight" : NULL,
                                  NULL};
-    const tn_tensor *embeddings = tn_take_matrix(survey, tn_first_stored(survey, group),
-                                                 spec->decoder.vocabulary, spec->width);
-    blueprint->encoder.embeddings = blueprint->decoder.embeddings = embeddings;
+    const char *first = tn_first_stored(survey, group), *decoder = first, *encoder = first;
+    if (tn_prefers_own_tables(config, tied)) {
+        decoder = tn_own_or_common(survey, "decoder.embed_tokens.weight", first);
+        encoder = tn_own_or_common(survey, "encoder.embed_tokens.weight", first);
+    }
     /* The flag cannot be trusted when it says tied, so a stored output layer always wins. */
-    blueprint->output.weight =
-        tied && !tn_peek(survey, "lm_head.weight")
-            ? embeddings
-            : tn_take_matrix(survey, "lm_head.weight", spec->decoder.vocabulary, spec->width);
+    const char *output = tied && !tn_peek(survey, "lm_head.weight") ? first : "lm_head.weight";
+    size_t rows = spec->decoder.vocabulary;
+    blueprint->decoder.embeddings = tn_take_matrix(survey, decoder, rows, spec->width);
+    blueprint->encoder.embeddings = tn_take_matrix(survey, encoder, rows, spec->width);
+    blueprint->output.weight = tn_take_matrix(survey, output, rows, spec->width);
     take_stack(survey, false, &spec->encoder, &blueprint->encoder);
     take_stack(survey, true, &spec->decoder, &blueprint->decoder);
 }

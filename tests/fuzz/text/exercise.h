@@ -95,6 +95,13 @@ static inline void exercise(folder *files) {
                                   .unknown_token = tn_bytes_of("<unk>"),
                                   .begin_token = tn_bytes_of("<s>"),
                                   .end_token = tn_bytes_of("</s>")};
+    tn_bytes metadata;
+    read_file(files, "metadata.json", &metadata, &error);
+    if (metadata.data && !files->model_type) {
+        source.is_package = true;
+        source.languages[TN_SOURCE] = tn_bytes_of("en");
+        source.languages[TN_TARGET] = tn_bytes_of("de");
+    }
     tn_bytes image;
     tenure_status status = tn_tokenizer_compile(scope, &source, &image, &error);
     for (size_t i = 0; i < files->count; i++) free((void *)files->files[i].data);

@@ -103,6 +103,12 @@ def main():
         "target_vocabulary.json": ["</s>", "<unk>", "ab", "__de__", "__en__"],
     }
     write_files("ctranslate2", None, vocabularies, rows=5)
+    package = {
+        "metadata.json": {},
+        "bpe.model": "#version: 0.2\na b</w>\na a\n",
+        "shared_vocabulary.json": ["</s>", "<unk>", "ab", "aa@@", "&apos;", "@-@", "."],
+    }
+    write_files("subwords", None, package, rows=7)
     write_model("unigram", "t5", is_bpe=False)
     write_model("bpe", "m2m_100", is_bpe=True)
     write_model("marian", "marian", is_bpe=False)
