@@ -3,8 +3,11 @@
 enum {
     BLOCK_BYTES = 384 << 10,
     /* Members that have rows of their own pass no activations between cores, but each reads all the
-     * weights. From this many rows on, the arithmetic hides that reading. */
+     * weights. From this many rows on, the arithmetic hides that reading, and sooner if they are
+     * small. */
     ROWS_WORTH_A_BLOCK = 32,
+    ROWS_WORTH_A_SMALL_BLOCK = 12,
+    SMALL_MATRIX_BYTES = 1 << 20,
     /* A lone tile reads its panel once, as fast as memory allows, and asks for it this far ahead.
      */
     STREAMING_DISTANCE = 4096
@@ -69,7 +72,9 @@ bool tn_product_prepare(tn_cpu_stream *stream, const tn_product_input *input, tn
     };
     size_t row_bytes = product->depth * product->value_bytes;
     size_t fitting = tn_min(most_block_rows, tn_max(BLOCK_BYTES / row_bytes, TN_MAX_TILE_ROWS));
-    size_t teams = tn_max(1, tn_min(stream->members, input->rows / ROWS_WORTH_A_BLOCK));
+    bool is_small = weights.outputs / TN_PANEL * product->panel_bytes <= SMALL_MATRIX_BYTES;
+    size_t worth = is_small ? ROWS_WORTH_A_SMALL_BLOCK : ROWS_WORTH_A_BLOCK;
+    size_t teams = tn_max(1, tn_min(stream->members, input->rows / worth));
     size_t blocks = tn_round_up(tn_divide_up(input->rows, fitting), teams);
     product->block_rows = tn_divide_up(input->rows, blocks);
     product->blocks = tn_divide_up(input->rows, product->block_rows);
