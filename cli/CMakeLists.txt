@@ -6,9 +6,9 @@ if(TENURE_DOWNLOADS AND NOT WIN32)
 endif()
 
 if(WIN32)
-  file(GLOB sources CONFIGURE_DEPENDS *.c serve/*.c system/windows/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS *.c detection/*.c serve/*.c system/windows/*.c)
 else()
-  file(GLOB sources CONFIGURE_DEPENDS *.c serve/*.c system/posix/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS *.c detection/*.c serve/*.c system/posix/*.c)
 endif()
 if(NOT TENURE_DARKNET)
   list(FILTER sources EXCLUDE REGEX

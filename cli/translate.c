@@ -1,4 +1,4 @@
-#include "detect_language.h"
+#include "detection/source.h"
 #include "documents/characters.h"
 #include "documents/documents.h"
 #include "engine.h"
@@ -122,7 +122,7 @@ typedef struct {
     output out;
     engine opened;
     journal *journal;
-    language_guesses detected;
+    language_guess detected;
     tenure_search search;
     tenure_request request;
     tenure_worker_options batching;
@@ -194,20 +194,13 @@ static bool detect_source(translation *self, tenure_error *error) {
     } else if (!lines_peek(&self->input, &text, &size, error)) {
         return false;
     }
-    bool ok = language_detect(self->opened.model, text, size, &self->detected, error);
+    bool ok =
+        detect_source_for(self->opened.model, &self->request, text, size, &self->detected, error);
     free(sample);
-    if (!ok) {
-        error_prefix(error, "--from auto");
-        return false;
-    }
-    const language_guess *best = &self->detected.guesses[0];
-    self->request.from = best->code;
-    if (best->confidence <= 0.5F)
-        say("warning: the text was taken to be in '%s', which is a guess; -f names the language",
-            best->code);
-    else if (self->options[OPTION_VERBOSE].given)
-        say("the text is in '%s'", best->code);
-    return true;
+    self->request.from = self->detected.code;
+    if (ok && language_is_sure(&self->detected) && self->options[OPTION_VERBOSE].given)
+        say("the text is in '%s'", self->detected.code);
+    return ok;
 }
 
 static bool prepare(translation *self, tenure_error *error) {

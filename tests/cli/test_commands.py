@@ -43,7 +43,7 @@ def test_translate(tenure, model, search, beam):
         }
 
 
-def test_a_pair_that_t5_does_not_list_is_warned_of_once(tenure, tmp_path):
+def test_a_pair_that_t5_does_not_list_is_refused_unless_forced(tenure, tmp_path):
     folder = shutil.copytree(T5, tmp_path / "t5")
     config = json.loads((folder / "config.json").read_text())
     config["task_specific_params"] = {"summarization": {}, "translation_en_to_de": {}}

@@ -33,6 +33,16 @@ def test_it_translates_as_transformers_does(model, name, beam):
             assert translator.tokenize(case["source"]) == case["input_ids"]
 
 
+def test_one_language_comes_back_unchanged_unless_forced(translator):
+    assert translator.translate(SOURCES, "English", "en-GB") == SOURCES
+    assert "".join(token.text for token in translator.stream(SOURCES[0], "eng", "en")) == SOURCES[0]
+    assert translator.search(SOURCES[0], "en", "en", force_pair=True, align=True)[0].tokens
+    with open_tiny(MARIAN) as english_to_german:
+        with pytest.raises(tenure.LanguageError):
+            english_to_german.translate(SOURCES[0], "en", "fr")
+        assert english_to_german.translate(SOURCES[0], "en", "fr", force_pair=True)
+
+
 def test_ranges_index_the_strings():
     text = "😂 é\0! my child likes the red car."
     with open_tiny(NLLB.with_name("tiny-firefox")) as translator:

@@ -18,8 +18,9 @@ static bool translate(order *job, const document *upload, document_result *out_r
                       tenure_error *error) {
     char *sample = NULL;
     bool ok = document_format_is_available(upload->format, error) &&
-              (!job->is_auto || document_sample(upload, &sample, error)) &&
-              order_begin(job, sample, 0, error) &&
+              (!job->is_auto || (document_sample(upload, &sample, error) &&
+                                 order_detect(job, sample, &job->detected, error))) &&
+              order_begin(job, 0, error) &&
               order_translate_document(job, upload, out_result, error);
     order_end(job);
     free(sample);
@@ -35,8 +36,8 @@ void api_translate_file(server *self, exchange *current) {
     document_result result = {0};
     char name[DOWNLOAD_NAME_BYTES];
     if (!translate(&job, &upload, &result, &error) ||
-        !downloads_add(&self->downloads, upload.name, job.target, result.data, result.size, name,
-                       &error)) {
+        !downloads_add(&self->downloads, upload.name, job.wish.target, result.data, result.size,
+                       name, &error)) {
         reply_failure(current, &error);
         free(result.doubts);
         return;

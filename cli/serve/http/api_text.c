@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MOST_TEXTS = 1024, MOST_ALTERNATIVES = 15, FRAGMENT_THREADS = 16, SAMPLE_BYTES = 64 << 10 };
+enum { MOST_TEXTS = 1024, MOST_ALTERNATIVES = 15, FRAGMENT_THREADS = 16, MOST_GUESSES = 3 };
 
 /* The parameter q. */
 typedef struct {
@@ -70,26 +70,30 @@ static document fragment_of(const char *html) {
     return (document){.format = DOCUMENT_HTML, .name = "q", .data = html, .size = strlen(html)};
 }
 
-/* The words of a list, whose texts are taken to share a language. The caller frees it. */
-static bool take_sample(const text_list *list, char **out_sample, tenure_error *error) {
-    buffer sample = {0};
+/* Each text is detected by itself. */
+static bool detect_each(const order *job, const text_list *list, language_guess *out_guesses,
+                        tenure_error *error) {
     bool ok = true;
-    for (size_t i = 0; ok && i < list->count && sample.size < SAMPLE_BYTES; i++) {
+    for (size_t i = 0; ok && i < list->count; i++) {
         const document fragment = fragment_of(list->texts[i]);
         char *words = NULL;
-        ok = !list->is_html || document_sample(&fragment, &words, error);
-        buffer_add_text(&sample, words ? words : list->texts[i]);
-        buffer_add_byte(&sample, '\n');
+        ok = (!list->is_html || document_sample(&fragment, &words, error)) &&
+             order_detect(job, words ? words : list->texts[i], &out_guesses[i], error);
         free(words);
     }
-    *out_sample = sample.data;
-    return ok && (!sample.failed || fail_memory(error));
+    return ok;
 }
 
 /* One entry for each text. */
 typedef struct {
     json_t *translations, *alternatives, *doubts;
 } results;
+
+static void results_free(results *self) {
+    json_decref(self->translations);
+    json_decref(self->alternatives);
+    json_decref(self->doubts);
+}
 
 static json_t *alternatives_of(const tenure_job *job, size_t input) {
     json_t *others = json_array();
@@ -161,13 +165,60 @@ static bool translate_html(const order *job, const text_list *list, results *out
     return !work.has_failed;
 }
 
+static bool scatter(json_t *whole, const json_t *part, const uint16_t *places, size_t count) {
+    bool ok = json_array_size(part) == count;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = json_array_set(whole, places[i], json_array_get(part, i)) == 0;
+    return ok;
+}
+
+/* Of the texts from `first` on, those in its language. Their results replace the nulls in `out`. */
+static bool translate_language(order *job, const text_list *list, const language_guess *guesses,
+                               size_t first, uint32_t alternatives, results *out,
+                               tenure_error *error) {
+    text_list part = {.is_html = list->is_html};
+    uint16_t places[MOST_TEXTS];
+    for (size_t i = first; i < list->count; i++) {
+        if (strcmp(guesses[i].code, guesses[first].code) != 0) continue;
+        places[part.count] = (uint16_t)i;
+        part.texts[part.count++] = list->texts[i];
+    }
+    job->detected = guesses[first];
+    results made = {json_array(), json_array(), json_array()};
+    bool ok = order_begin(job, list->is_html ? 0 : alternatives, error) &&
+              (list->is_html ? translate_html : translate_plain)(job, &part, &made, error);
+    order_end(job);
+    if (!ok && error->input && error->input <= part.count)
+        error->input = places[error->input - 1] + 1U;
+    if (ok && !(scatter(out->translations, made.translations, places, part.count) &&
+                scatter(out->alternatives, made.alternatives, places, part.count) &&
+                scatter(out->doubts, made.doubts, places, part.count)))
+        ok = fail_memory(error);
+    results_free(&made);
+    return ok;
+}
+
+static bool translate_list(order *job, const text_list *list, const language_guess *guesses,
+                           uint32_t alternatives, results *out, tenure_error *error) {
+    for (size_t i = 0; i < list->count; i++) {
+        json_array_append_new(out->translations, json_null());
+        json_array_append_new(out->alternatives, json_null());
+        json_array_append_new(out->doubts, json_null());
+    }
+    for (size_t i = 0; i < list->count; i++)
+        if (!json_is_string(json_array_get(out->translations, i)) &&
+            !translate_language(job, list, guesses, i, alternatives, out, error))
+            return false;
+    return true;
+}
+
 static void set_result(json_t *answer, const char *name, json_t *each, const text_list *list) {
     json_object_set(answer, name, list->is_list ? each : json_array_get(each, 0));
 }
 
-static json_t *make_answer(const order *job, const text_list *list, const results *made,
-                           bool with_alternatives) {
-    if (json_array_size(made->translations) != list->count) return NULL;
+/* `guesses` is NULL unless the source was detected. */
+static json_t *make_answer(const text_list *list, const language_guess *guesses,
+                           const results *made, bool with_alternatives) {
     json_t *answer = json_object();
     set_result(answer, "translatedText", made->translations, list);
     if (with_alternatives) set_result(answer, "alternatives", made->alternatives, list);
@@ -175,10 +226,10 @@ static json_t *make_answer(const order *job, const text_list *list, const result
     for (size_t i = 0; i < list->count; i++)
         has_doubts |= json_array_size(json_array_get(made->doubts, i)) > 0;
     if (has_doubts) set_result(answer, "warnings", made->doubts, list);
-    if (!job->is_auto) return answer;
+    if (!guesses) return answer;
     json_t *detected = json_array();
     for (size_t i = 0; i < list->count; i++)
-        json_array_append_new(detected, guess_as_json(&job->detected));
+        json_array_append_new(detected, guess_as_json(&guesses[i]));
     set_result(answer, "detectedLanguage", detected, list);
     json_decref(detected);
     return answer;
@@ -192,39 +243,36 @@ void api_translate(server *self, exchange *current) {
         !read_format(current, &list) || !read_alternatives(current, &alternatives))
         return;
     tenure_error error;
-    char *sample = NULL;
+    language_guess guesses[MOST_TEXTS] = {0};
     results made = {json_array(), json_array(), json_array()};
-    bool ok = (!job.is_auto || take_sample(&list, &sample, &error)) &&
-              order_begin(&job, sample, list.is_html ? 0 : alternatives, &error) &&
-              (list.is_html ? translate_html : translate_plain)(&job, &list, &made, &error);
-    order_end(&job);
-    if (ok)
-        reply_json(current, make_answer(&job, &list, &made, alternatives > 0));
+    if ((!job.is_auto || detect_each(&job, &list, guesses, &error)) &&
+        translate_list(&job, &list, guesses, alternatives, &made, &error))
+        reply_json(current,
+                   make_answer(&list, job.is_auto ? guesses : NULL, &made, alternatives > 0));
     else
         reply_failure(current, &error);
-    json_decref(made.translations);
-    json_decref(made.alternatives);
-    json_decref(made.doubts);
-    free(sample);
+    results_free(&made);
 }
 
+/* A list gets the best guess for each of its texts. */
 void api_detect(server *self, exchange *current) {
     text_list list;
     if (!read_texts(self, current, &list)) return;
-    tenure_error error;
-    char *sample = NULL;
-    language_guesses found;
-    bool ok = take_sample(&list, &sample, &error) &&
-              language_detect(NULL, sample, strlen(sample), &found, &error);
-    free(sample);
-    if (!ok && error.status != TENURE_ERROR_LANGUAGE) {
-        reply_failure(current, &error);
-        return;
-    }
-    /* Clients read the first entry without looking, so there always is one. */
-    if (!ok) found = (language_guesses){{{"en", 0}}, 1};
     json_t *guesses = json_array();
-    for (size_t i = 0; i < found.count; i++)
-        json_array_append_new(guesses, guess_as_json(&found.guesses[i]));
+    for (size_t i = 0; i < list.count; i++) {
+        tenure_error error;
+        language_guesses found;
+        if (!language_detect(list.texts[i], strlen(list.texts[i]), &found, &error)) {
+            json_decref(guesses);
+            reply_failure(current, &error);
+            return;
+        }
+        /* Clients read the first entry without looking, so there always is one. */
+        json_array_append_new(
+            guesses, guess_as_json(found.count ? found.guesses : &(language_guess){"en", 0}));
+        for (size_t j = 1; !list.is_list && j < found.count && j < MOST_GUESSES; j++)
+            if (found.guesses[j].confidence >= 0.01F)
+                json_array_append_new(guesses, guess_as_json(&found.guesses[j]));
+    }
     reply_json(current, guesses);
 }

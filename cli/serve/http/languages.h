@@ -6,9 +6,17 @@
 
 #define ANY_MODEL SIZE_MAX
 
+/* What a request asks for, but for the source. */
+typedef struct {
+    size_t model; /* or ANY_MODEL */
+    const char *target;
+    uint32_t flags; /* TENURE_REQUEST_FORCE_PAIR or 0 */
+} language_wish;
+
 typedef struct {
     char *code, *name;
     char *model_code;
+    tenure_locale locale; /* empty but for its tag, if Tenure does not know the language */
     size_t model;
     bool is_source, is_target;
 } offered_language;
@@ -18,8 +26,8 @@ typedef struct {
     model_pool *pool;
     offered_language *offers; /* by model */
     size_t count;
-    bool *takes_anything; /* by model: it would accept a pair that it was never taught */
-    char *listing;        /* the reply to /languages */
+    bool *lists_pairs; /* by model: not each of its sources goes with each of its targets */
+    char *listing;     /* the reply to /languages */
 } language_catalog;
 
 /* The strings belong to the catalog or are those that were asked for. */
@@ -39,14 +47,14 @@ const char *language_public_code(const char *code);
 /* NULL if no model lists it. */
 const offered_language *languages_find(const language_catalog *catalog, const char *code);
 
-/* Chooses the first model that lists the pair, or failing that one that accepts it. `model` may be
- * ANY_MODEL. The status is TENURE_ERROR_LANGUAGE if there is none. */
-bool languages_pair(const language_catalog *catalog, size_t model, const char *source,
-                    const char *target, language_pair *out_pair, tenure_error *error);
+/* Chooses the first model that lists the pair, or failing that one that accepts it. The status is
+ * TENURE_ERROR_LANGUAGE if there is none. */
+bool languages_pair(const language_catalog *catalog, const language_wish *wish, const char *source,
+                    language_pair *out_pair, tenure_error *error);
 
-/* For a text that does not show its language: `preferred` if that can be translated into `target`,
- * and otherwise the first language that can. NULL if none can. */
-const char *languages_likely_source(const language_catalog *catalog, size_t model,
-                                    const char *preferred, const char *target);
+/* The listed languages that can be translated into the target, for the caller to free. There are
+ * none if a model that lists no sources can write it. NULL if memory runs out. */
+tenure_locale *languages_sources(const language_catalog *catalog, const language_wish *wish,
+                                 size_t *out_count);
 
 #endif

@@ -7,21 +7,32 @@
 #include <math.h>
 
 enum { CLIENT_CHECK_MS = 100 };
-static const float DOUBTFUL = 0.5F;
+
+static bool read_force_pair(order *self) {
+    const json_t *given = exchange_field(self->exchange, "force_pair");
+    const char *text = json_string_value(given);
+    const bool is_true = json_is_true(given) || (text && strcasecmp(text, "true") == 0);
+    if (given && !is_true && !json_is_false(given) && !(text && strcasecmp(text, "false") == 0))
+        return refuse(self->exchange, STATUS_BAD_REQUEST,
+                      "Invalid request: force_pair parameter is not true or false");
+    if (given ? is_true : self->shared->options[OPTION_FORCE_PAIR].given)
+        self->wish.flags = TENURE_REQUEST_FORCE_PAIR;
+    return true;
+}
 
 bool order_read(order *self, server *shared, exchange *current) {
-    *self = (order){.shared = shared, .exchange = current, .model = ANY_MODEL};
+    *self = (order){.shared = shared, .exchange = current, .wish.model = ANY_MODEL};
     const char *name;
     if (!exchange_text(current, "source", &self->source) ||
-        !exchange_text(current, "target", &self->target) ||
-        !exchange_optional_text(current, "model", &name))
+        !exchange_text(current, "target", &self->wish.target) ||
+        !exchange_optional_text(current, "model", &name) || !read_force_pair(self))
         return false;
     self->is_auto = strcasecmp(self->source, "auto") == 0;
     if (!name) return true;
     tenure_error error;
     const served_model *named = models_find(&shared->pool.set, name, &error);
     if (!named) return refuse(current, STATUS_BAD_REQUEST, "%s", error.message);
-    self->model = (size_t)(named - shared->pool.set.models);
+    self->wish.model = (size_t)(named - shared->pool.set.models);
     return true;
 }
 
@@ -54,40 +65,40 @@ json_t *doubts_of_document(const document_result *result) {
     return list;
 }
 
-static bool find_pair(order *self, const char *source, tenure_error *error) {
-    return languages_pair(&self->shared->languages, self->model, source, self->target, &self->pair,
-                          error);
-}
-
 /* As LibreTranslate does, it takes a text that shows no language for English, with confidence 0. */
-static bool assume_source(order *self, tenure_error *error) {
-    const char *given = self->shared->options[OPTION_FROM].text, *preferred = given ? given : "en";
-    const char *likely =
-        languages_likely_source(&self->shared->languages, self->model, preferred, self->target);
-    self->detected.confidence = 0;
-    snprintf(self->detected.code, sizeof self->detected.code, "%s", likely ? likely : preferred);
-    return find_pair(self, self->detected.code, error);
+static void assume_source(const order *self, language_guesses *found) {
+    const char *given = self->shared->options[OPTION_FROM].text;
+    tenure_locale preferred = {.size = sizeof preferred, .tag = "en"};
+    if (given) tenure_locale_parse(given, &preferred, NULL);
+    snprintf(found->guesses->code, sizeof found->guesses->code, "%s", preferred.tag);
+    found->count = 1;
 }
 
-static bool detect_source(order *self, const char *sample, tenure_error *error) {
+bool order_detect(const order *self, const char *sample, language_guess *out_guess,
+                  tenure_error *error) {
     language_guesses found;
-    if (!language_detect(NULL, sample, strlen(sample), &found, error))
-        return assume_source(self, error);
-    for (size_t i = 0; i < found.count; i++) {
-        self->detected = found.guesses[i];
-        if (find_pair(self, self->detected.code, error)) return true;
-        if (error->status != TENURE_ERROR_LANGUAGE) return false;
+    if (!language_detect(sample, strlen(sample), &found, error)) return false;
+    size_t count;
+    tenure_locale *served = languages_sources(&self->shared->languages, &self->wish, &count);
+    if (!served) return fail_memory(error);
+    if (found.count == 0) {
+        assume_source(self, &found);
+        if (count > 0)
+            snprintf(found.guesses[found.count++].code, sizeof out_guess->code, "%s", served->tag);
     }
-    if (found.guesses[0].confidence <= DOUBTFUL) return assume_source(self, error);
-    find_pair(self, found.guesses[0].code, error);
-    error_prefix(error, "The text seems to be in %s", language_public_code(found.guesses[0].code));
-    return false;
+    *out_guess = language_choose(&found, served, count);
+    free(served);
+    return !self->is_download || language_check_unmixed(sample, strlen(sample), out_guess, error);
 }
 
-bool order_begin(order *self, const char *sample, uint32_t alternatives, tenure_error *error) {
-    if (!(self->is_auto ? detect_source(self, sample, error)
-                        : find_pair(self, self->source, error)))
+bool order_begin(order *self, uint32_t alternatives, tenure_error *error) {
+    const char *source = self->is_auto ? self->detected.code : self->source;
+    if (!languages_pair(&self->shared->languages, &self->wish, source, &self->pair, error)) {
+        if (self->is_auto && error->status == TENURE_ERROR_LANGUAGE &&
+            languages_find(&self->shared->languages, self->wish.target))
+            error_prefix(error, "The text seems to be in %s", language_public_code(source));
         return false;
+    }
     if (self->pair.is_same_language) return true;
     self->served = pool_borrow(&self->shared->pool, self->pair.model, error);
     self->search.size = sizeof self->search;
@@ -111,6 +122,7 @@ static tenure_request request_of(const order *self) {
                             .from = self->pair.from,
                             .to = self->pair.to,
                             .search = &self->search,
+                            .flags = self->wish.flags,
                             .glossary = terms->terms,
                             .glossary_count = terms->count};
 }

@@ -2,17 +2,17 @@
 #ifndef CLI_SERVE_HTTP_ORDER_H
 #define CLI_SERVE_HTTP_ORDER_H
 
-#include "detect_language.h"
+#include "detection/detect.h"
 #include "documents/documents.h"
 #include "serve/http/server.h"
 
 typedef struct {
     server *shared;
     exchange *exchange;
-    const char *source, *target; /* as the client wrote them */
+    const char *source; /* as the client wrote it */
+    language_wish wish;
     bool is_auto;
     bool is_download;        /* then it ends with TENURE_ERROR_CLOSED if the server is stopping */
-    size_t model;            /* that it asked for, or ANY_MODEL */
     language_guess detected; /* if it is auto */
     language_pair pair;
     const served_model *served; /* NULL if there is nothing to translate */
@@ -22,8 +22,13 @@ typedef struct {
 /* False with a refusal as the reply. */
 bool order_read(order *self, server *shared, exchange *current);
 
-/* Settles the languages and borrows their model. `sample` is read only if the order is auto. */
-bool order_begin(order *self, const char *sample, uint32_t alternatives, tenure_error *error);
+/* If the order is auto: chooses the language to translate a text from. */
+bool order_detect(const order *self, const char *sample, language_guess *out_guess,
+                  tenure_error *error);
+
+/* Settles the pair and borrows its model. An order that is auto must have `detected` set. It may
+ * begin again once it has ended. */
+bool order_begin(order *self, uint32_t alternatives, tenure_error *error);
 void order_end(order *self);
 
 /* These two stop with TENURE_ERROR_CANCELLED if the client leaves. The first needs a model. The

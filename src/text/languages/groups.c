@@ -2,12 +2,14 @@
 #include "base/size.h"
 #include "text/languages/languages.h"
 
+#include <stdio.h>
+
 #define IBERO_GALLO_ITALIAN "an ast ca co es fr frp fur gl it lij lmo mwl oc pt rm ro sc scn vec wa"
 #define ROMANCE IBERO_GALLO_ITALIAN " acf cbk crs ht la mfe pap rcf"
 #define NORTH_GERMANIC "da fo is nn no sv"
 #define WEST_GERMANIC "af ang bar de en fy gsw lb li nds nl sco stq tpi yi"
 #define EAST_SLAVIC "be ru uk"
-#define SOUTH_SLAVIC "bg bs cu hr mk sh sl sr"
+#define SOUTH_SLAVIC "bg bs cu hr mk sl sr"
 #define WEST_SLAVIC "cs dsb hsb pl sk szl"
 
 /* The members that the table of languages has. */
@@ -22,7 +24,7 @@ static const char *const groups[][2] = {
     {"zle", EAST_SLAVIC},
     {"zls", SOUTH_SLAVIC},
     {"zlw", WEST_SLAVIC},
-    {"sh hbs", "bs hr sh sr"},
+    {"sh hbs", "bs hr sr"},
     {"bat", "lt ltg lv"},
     {"cel CELTIC", "br cy ga gd gv kw"},
     {"fiu urj", "chm et fi hu koi kv mdf mrj myv se udm"},
@@ -45,13 +47,16 @@ static const char families[] =
 
 /* As in "cat_oci_spa" and "fr+it". */
 static bool split_list(tn_bytes name, tn_members *members) {
-    if (name.size >= sizeof members->codes) return false;
-    for (size_t i = 0; i < name.size; i++)
-        members->codes[i] = (char)(name.data[i] == '_' || name.data[i] == '+' ? ' ' : name.data[i]);
-    const char *rest = members->codes;
     size_t count = 0;
-    for (tn_bytes code; tn_list_take(&rest, ' ', &code); count++)
-        if (!tn_locale_parse(code).language) return false;
+    for (size_t start = 0, end = 0; end <= name.size; end++) {
+        if (end < name.size && name.data[end] != '_' && name.data[end] != '+') continue;
+        const tn_language *member = tn_locale_parse(tn_slice(name, start, end)).language;
+        if (!member) return false;
+        const size_t used = strlen(members->codes);
+        snprintf(members->codes + used, sizeof members->codes - used, "%s%.*s", count++ ? " " : "",
+                 TN_QUOTE(tn_language_code(member)));
+        start = end + 1;
+    }
     return count > 1;
 }
 

@@ -1,6 +1,6 @@
-/* Every language with a two-letter code, and those that NLLB, M2M100 and MADLAD add. A row joins a
- * macrolanguage to the member that models mean by it. Codes and most names are ISO 639's, and
- * most scripts are CLDR's. */
+/* Every language with a two-letter code, and those that NLLB, M2M100, MADLAD and CLD2 add. A row
+ * joins a macrolanguage to the member that models mean by it. Codes and most names are ISO 639's,
+ * and most scripts are CLDR's. */
 #include "text/languages/languages.h"
 
 const tn_language tn_languages[] = {
@@ -270,6 +270,7 @@ const tn_language tn_languages[] = {
     {"fon", "Fon", "Latn"},
     {"frp", "Arpitan", "Latn"},
     {"fur", "Friulian", "Latn"},
+    {"gaa", "Ga", "Latn"},
     {"gag", "Gagauz", "Latn"},
     {"gbm", "Garhwali", "Deva"},
     {"gof", "Gofa", ""},
@@ -331,8 +332,10 @@ const tn_language tn_languages[] = {
     {"kwi", "Awa-Cuaiquer", "Latn"},
     {"laj", "Lango", "Latn"},
     {"lhu", "Lahu", "Latn"},
+    {"lif", "Limbu", "Limb"},
     {"lij", "Ligurian", "Latn"},
     {"lmo", "Lombard", "Latn"},
+    {"loz", "Lozi", "Latn"},
     {"lrc", "Northern Luri", "Arab"},
     {"ltg", "Latgalian", "Latn"},
     {"lua", "Luba-Kasai,Luba-Lulua,Tshiluba", "Latn"},
@@ -368,6 +371,7 @@ const tn_language tn_languages[] = {
     {"nan", "Min Nan,Hokkien", ""},
     {"ndc", "Ndau", "Latn"},
     {"nds", "Low German", "Latn"},
+    {"new", "Newari", "Deva"},
     {"ngu", "Guerrero Nahuatl", "Latn"},
     {"nhe", "Eastern Huasteca Nahuatl", "Latn"},
     {"nia", "Nias", "Latn"},
@@ -383,6 +387,7 @@ const tn_language tn_languages[] = {
     {"nzi", "Nzima", "Latn"},
     {"otq", "Querétaro Otomi,Queretaro Otomi", "Latn"},
     {"pag", "Pangasinan", "Latn"},
+    {"pam", "Kapampangan,Pampanga", "Latn"},
     {"pap", "Papiamento", "Latn"},
     {"pau", "Palauan", "Latn"},
     {"pck", "Paite Chin", "Latn"},

@@ -48,8 +48,11 @@ static void nllb_takes_codes_and_names(void **state) {
         {"nob_Latn", "no,nb,Norwegian"},
         {"nno_Latn", "nn"},
         {"sat_Beng", "sat,sat_Olck,sat_Beng,Santali"},
+        {"bho_Deva", "bho,bh"},
+        {"ckb_Arab", "ckb,ku-Arab"},
+        {"kmr_Latn", "ku"},
         {"swh_Latn", "sw,swa,Swahili"}};
-    use_vocabulary(*state, NLLB);
+    use_vocabulary(*state, NLLB " bho_Deva ckb_Arab kmr_Latn");
     assert_tags(*state, rows, TN_COUNT(rows));
 }
 
@@ -123,6 +126,9 @@ static void a_wrong_language_gets_a_suggestion(void **state) {
     char endless[5000] = {0};
     memset(endless, 'x', sizeof endless - 1);
     assert_fails(direct(*state, endless, "de", &error), TENURE_ERROR_LANGUAGE, "unknown source");
+    use_vocabulary(*state, SPECIAL "__en__ __zh__");
+    assert_ok(direct(*state, "zh-TW", "en", &error));
+    assert_fails(direct(*state, "en", "zh-TW", &error), TENURE_ERROR_LANGUAGE, "not in the script");
     use_vocabulary(*state, "<pad> </s> <unk> <extra_id_0>");
     assert_fails(direct(*state, "en", "Frnch", &error), TENURE_ERROR_LANGUAGE, "French (fr)");
 }

@@ -36,6 +36,15 @@ fn greedy_and_beam_search_agree_with_transformers() {
 }
 
 #[test]
+fn one_language_comes_back_unchanged_unless_forced() {
+    let mut worker = Worker::new(&nllb(&runtime())).unwrap();
+    let request = Request::new(["the cat."]).from("English").to("en-GB");
+    let copy = worker.run(&request).unwrap().remove(0);
+    assert_eq!((&copy.text[..], copy.tokens.len()), ("the cat.", 0));
+    assert!(!worker.run(&request.force_pair(true)).unwrap()[0].tokens.is_empty());
+}
+
+#[test]
 fn limits_prefixes_targets_and_bans_reach_the_search() {
     let model = nllb(&runtime());
     let mut worker = Worker::new(&model).unwrap();
