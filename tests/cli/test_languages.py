@@ -111,7 +111,7 @@ def test_a_group_stands_for_its_members(tenure, tmp_path, group, members):
     assert members <= sources_of(tenure, model) and group not in sources_of(tenure, model)
     command = ("translate", "-m", model, "-t", "de", SOURCES[0], "-f")
     assert tenure.run(*command, min(members)).output.strip()
-    assert f'those of "{group}"' in tenure.run(*command, "fi", status=1).messages
+    assert f'one of "{group}"' in tenure.run(*command, "fi", status=1).messages
 
 
 def test_mul_is_no_language(tenure, tmp_path):

@@ -157,7 +157,7 @@ static tenure_status check_member(const request *asked, tn_bytes group, const tn
     const tn_bytes code = tn_language_code(asked->locale.language);
     if (!*members->codes || tn_list_has(members->codes, ' ', code)) return TENURE_OK;
     return tn_fail(asked->error, TENURE_ERROR_LANGUAGE,
-                   "this model's %s languages are those of \"%.*s\", not \"%.*s\": %s", asked->role,
+                   "this model's %s language is one of \"%.*s\", not \"%.*s\": %s", asked->role,
                    TN_QUOTE(group), TN_QUOTE(asked->text), members->codes);
 }
 

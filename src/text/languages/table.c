@@ -270,7 +270,7 @@ const tn_language tn_languages[] = {
     {"fon", "Fon", "Latn"},
     {"frp", "Arpitan", "Latn"},
     {"fur", "Friulian", "Latn"},
-    {"gaa", "Ga", "Latn"},
+    {"gaa", "Gã", "Latn"},
     {"gag", "Gagauz", "Latn"},
     {"gbm", "Garhwali", "Deva"},
     {"gof", "Gofa", ""},

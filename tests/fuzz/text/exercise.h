@@ -69,7 +69,7 @@ static inline void encode_and_decode(tn_scope *scope, const tn_tokenizer *tokeni
     tenure_error error;
     tn_direction direction;
     tn_buffer ids = {.scope = scope, .name = "ids"}, text = ids;
-    if (tn_tokenizer_direction(tokenizer, "en", "de", true, &direction, &error) == TENURE_OK)
+    if (tn_tokenizer_pair(tokenizer, "en", "de", TN_NEED_TARGET, &direction, &error) == TENURE_OK)
         tn_tokenizer_encode_source(tokenizer, &direction, files->text, as_pieces, &ids, &error);
     tn_tokenizer_encode_target(tokenizer, files->text, as_pieces, &ids, &error);
     for (size_t i = 0; i < TN_ITEM_COUNT(ids, uint32_t); i++)
