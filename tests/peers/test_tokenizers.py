@@ -340,3 +340,20 @@ def test_decoding_random_ids(tenure, case):
     results = tenure.translate(case.folder, sources, **options, **case.languages)
     assert len({token for result in results for token in result["tokens"]}) > 100
     assert_same_text(case, results)
+
+
+@pytest.mark.parametrize(
+    ("name", "languages"),
+    [
+        ("m2m100_418M", {"source": "en", "target": "de"}),
+        ("opus-mt-zh-en", {}),
+        ("opus-mt-tc-big-en-pt-finetuned", {}),
+    ],
+)
+def test_published_translators(tenure, name, languages):
+    folder = data_path(f"published/{name}")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    lines = [line for code in ("eng", "zho-CN", "por-BR", "hin") for line in ntrex(code, 200)]
+    lines += random_lines()[:500]
+    expected = tokenizer(lines, verbose=False).input_ids
+    assert tenure.tokenize(folder, lines, **languages) == expected

@@ -143,6 +143,8 @@ void tn_mark_special_tokens(const tn_text_draft *draft) {
     for (size_t i = 0; i < TN_COUNT(names); i++) {
         tn_json token = setting(draft, names[i][0]);
         tn_bytes content = tn_named_token(draft, names[i][0], names[i][1]);
+        /* Marian's class names only the first three, though newer vocabularies have <s>. */
+        if (i >= 3 && draft->rules.family == TN_FAMILY_MARIAN && tn_json_is_unset(token)) continue;
         unsigned flags = token.type == TN_JSON_OBJECT     ? matching_flags(token)
                          : tn_bytes_is(content, "<mask>") ? TN_STRIPS_LEFT
                                                           : 0;
