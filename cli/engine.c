@@ -107,33 +107,49 @@ bool engine_model_operand(const arguments *given, const char **out_name, tenure_
     return *out_name || fail_usage(error, "which model? Give a folder, a prepared file or a name");
 }
 
+typedef tenure_status (*model_use)(engine *opened, const option_value *options, bool need_weights,
+                                   tenure_error *error);
+
+static tenure_status open_model(engine *opened, const option_value *options, bool need_weights,
+                                tenure_error *error) {
+    tenure_model_options wanted = model_options(options, "Packing the weights");
+    if (!need_weights) wanted.flags |= TENURE_MODEL_NO_WEIGHTS;
+    return tenure_model_open(opened->runtime, opened->path, &wanted, &opened->model, error);
+}
+
+static tenure_status convert_model(engine *opened, const option_value *options, bool need_weights,
+                                   tenure_error *error) {
+    (void)need_weights;
+    tenure_model_options wanted = model_options(options, "Converting");
+    return tenure_model_convert(opened->runtime, opened->path, options[OPTION_OUTPUT].text, &wanted,
+                                error);
+}
+
+/* A downloaded file that has since been cut short or damaged is fetched again, once. */
+static bool use_model(engine *opened, const option_value *options, const char *name,
+                      bool need_weights, model_use use, tenure_error *error) {
+    if ((!opened->runtime && !runtime_open(options, &opened->runtime, error)) ||
+        !locate(opened, options, name, need_weights, error))
+        return false;
+    for (bool may_repair = strcmp(name, opened->path) != 0;; may_repair = false) {
+        signals_defer();
+        tenure_status status = use(opened, options, need_weights, error);
+        progress_clear();
+        signals_resume();
+        if (status != TENURE_ERROR_FORMAT || !may_repair ||
+            !hub_repair(name, need_weights, opened->path, error))
+            return status == TENURE_OK;
+    }
+}
+
 bool engine_open(engine *opened, const arguments *given, const char *name, bool need_weights,
                  tenure_error *error) {
-    if ((!opened->runtime && !runtime_open(given->options, &opened->runtime, error)) ||
-        !locate(opened, given->options, name, need_weights, error))
-        return false;
-    tenure_model_options wanted = model_options(given->options, "Packing the weights");
-    if (!need_weights) wanted.flags |= TENURE_MODEL_NO_WEIGHTS;
-    signals_defer();
-    tenure_status status =
-        tenure_model_open(opened->runtime, opened->path, &wanted, &opened->model, error);
-    progress_clear();
-    signals_resume();
-    return status == TENURE_OK;
+    return use_model(opened, given->options, name, need_weights, open_model, error);
 }
 
 bool engine_convert(const arguments *given, const char *name, tenure_error *error) {
     engine opened = {0};
-    bool ok = runtime_open(given->options, &opened.runtime, error) &&
-              locate(&opened, given->options, name, true, error);
-    if (ok) {
-        tenure_model_options wanted = model_options(given->options, "Converting");
-        signals_defer();
-        ok = tenure_model_convert(opened.runtime, opened.path, given->options[OPTION_OUTPUT].text,
-                                  &wanted, error) == TENURE_OK;
-        progress_clear();
-        signals_resume();
-    }
+    bool ok = use_model(&opened, given->options, name, true, convert_model, error);
     engine_close(&opened);
     return ok;
 }

@@ -9,9 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Connections in a row that may fail without bringing anything new. */
-enum { MAX_FRUITLESS_TRIES = 3 };
-
 /* A blob's ".incomplete" file, and the checksum of the `size` bytes that it holds. */
 typedef struct {
     const remote_file *file;
@@ -92,7 +89,7 @@ static bool receive_rest(http_client *client, const char *address, partial *part
         if (part->size > furthest) {
             furthest = part->size;
             fruitless = 0;
-        } else if (++fruitless == MAX_FRUITLESS_TRIES) {
+        } else if (!http_back_off(client, ++fruitless, error)) {
             error_prefix(error, "the download stopped (run the command again to resume it)");
             return false;
         }
@@ -115,7 +112,16 @@ static bool complete(http_client *client, const char *address, partial *part, te
 
 static bool is_present(const char *blob, const remote_file *file) {
     file_facts facts;
-    return system_stat(blob, &facts) && facts.size == file->size;
+    if (!system_stat(blob, &facts) || facts.size != file->size) return false;
+    if (!file->is_suspect) return true;
+    tenure_error ignored;
+    partial whole = {.file = file,
+                     .stream = system_open(blob, "r"),
+                     .is_sha256 = strlen(file->checksum) == SHA256_DIGITS};
+    bool is_sound = whole.stream && take_up(&whole, &ignored) && checksum_matches(&whole);
+    if (whole.stream) fclose(whole.stream);
+    progress_clear();
+    return is_sound;
 }
 
 static bool download(http_client *client, const char *address, const remote_file *file,

@@ -9,6 +9,7 @@ typedef struct {
     const char *name;     /* a plain name */
     const char *checksum; /* the SHA-256 of a large file, or git's SHA-1 of a small one */
     uint64_t size;
+    bool is_suspect; /* a copy in the cache must have the checksum, and not just the size */
 } remote_file;
 
 /* Downloads the file unless its blob is there, and links it into the commit's snapshot. */

@@ -63,6 +63,14 @@ static const file_set vocabulary_sets[] = {
     {NULL},
 };
 
+bool is_switched_on(const char *variable) {
+    static const char *const true_words[] = {"1", "on", "yes", "true"};
+    const char *value = environment(variable);
+    for (size_t i = 0; value && i < COUNT_OF(true_words); i++)
+        if (strcasecmp(value, true_words[i]) == 0) return true;
+    return false;
+}
+
 bool is_checksum(const char *text, size_t digits) {
     return text && strspn(text, "0123456789abcdef") == digits && text[digits] == '\0';
 }

@@ -47,6 +47,9 @@ json_t *index_shards(const char *folder, const char *index, tenure_error *error)
 /* Where the token file is, and by default the cache. */
 bool hub_home(char out_path[PATH_MAX], tenure_error *error);
 
+/* Whether a variable is true, as huggingface_hub reads it. */
+bool is_switched_on(const char *variable);
+
 bool is_checksum(const char *text, size_t digits);
 PRINTF_LIKE(3)
 bool path_format(char out_path[PATH_MAX], tenure_error *error, const char *format, ...);

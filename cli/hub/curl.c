@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <time.h>
 
 /* Linking libcurl and the thirty libraries behind it would cost every start about 9 ms and 6 MB. */
 #ifdef __APPLE__
@@ -13,7 +14,8 @@
 #define CURL_LIBRARY "libcurl.so.4"
 #endif
 #define CURL_FUNCTIONS(X) \
-    X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) X(easy_cleanup)
+    X(easy_init)          \
+    X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) X(easy_cleanup) X(getdate)
 
 struct transport {
 #define DECLARE(name) __typeof__(curl_##name) *(name);
@@ -27,6 +29,7 @@ typedef struct {
     http_sink sink;
     void *user;
     tenure_error *error;
+    http_reply *reply;
     uint64_t offset;
     bool started, sink_failed;
 } transfer;
@@ -61,6 +64,24 @@ static size_t receive(char *data, size_t one, size_t size, void *user) {
     return state->sink_failed ? 0 : size;
 }
 
+static size_t read_header(char *data, size_t one, size_t size, void *user) {
+    (void)one;
+    const transfer *state = user;
+    http_reply *reply = state->reply;
+    char line[sizeof reply->link], *end;
+    snprintf(line, sizeof line, "%.*s", (int)(size < sizeof line ? size : sizeof line), data);
+    line[strcspn(line, "\r\n")] = '\0';
+    if (strncmp(line, "HTTP/", 5) == 0) *reply = (http_reply){0};
+    if (strncasecmp(line, "Link:", 5) == 0 && strstr(line, "next"))
+        snprintf(reply->link, sizeof reply->link, "%s", line + 5);
+    if (strncasecmp(line, "Retry-After:", 12) == 0) {
+        reply->retry_after = (double)strtol(line + 12, &end, 10);
+        if (end == line + 12)
+            reply->retry_after = difftime(state->curl->getdate(line + 12, NULL), time(NULL));
+    }
+    return size;
+}
+
 transport *transport_open(const char *token, int seconds, tenure_error *error) {
     transport *curl = must_have(calloc(1, sizeof *curl));
     if (!load_library(curl, error)) {
@@ -75,6 +96,7 @@ transport *transport_open(const char *token, int seconds, tenure_error *error) {
     curl->easy_setopt(handle, CURLOPT_BUFFERSIZE, 512L << 10);
     curl->easy_setopt(handle, CURLOPT_ERRORBUFFER, curl->reason);
     curl->easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl->easy_setopt(handle, CURLOPT_HEADERFUNCTION, read_header);
     curl->easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)seconds);
     curl->easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)seconds);
     curl->easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -93,18 +115,22 @@ void transport_close(transport *curl) {
 }
 
 bool transport_get(transport *curl, const char *url, uint64_t offset, http_sink sink, void *user,
-                   long *out_code, tenure_error *error) {
+                   http_reply *reply, tenure_error *error) {
     char range[32];
     snprintf(range, sizeof range, "%" PRIu64 "-", offset);
-    transfer state = {curl, sink, user, error, .offset = offset};
+    transfer state = {curl, sink, user, error, reply, .offset = offset};
     curl->easy_setopt(curl->handle, CURLOPT_URL, url);
     curl->easy_setopt(curl->handle, CURLOPT_RANGE, offset ? range : NULL);
     curl->easy_setopt(curl->handle, CURLOPT_WRITEDATA, &state);
+    curl->easy_setopt(curl->handle, CURLOPT_HEADERDATA, &state);
     CURLcode result = curl->easy_perform(curl->handle);
     if (state.sink_failed) return false;
-    *out_code = response_code(curl);
+    reply->code = response_code(curl);
     if (result == CURLE_OK || (result == CURLE_WRITE_ERROR && !state.started)) return true;
-    error_set(error, TENURE_ERROR_TIMEOUT, "%s: %s", url,
+    bool is_lasting = result == CURLE_UNSUPPORTED_PROTOCOL || result == CURLE_URL_MALFORMAT ||
+                      result == CURLE_TOO_MANY_REDIRECTS || result == CURLE_SSL_CACERT_BADFILE ||
+                      result == CURLE_PEER_FAILED_VERIFICATION;
+    error_set(error, is_lasting ? TENURE_ERROR_IO : TENURE_ERROR_TIMEOUT, "%s: %s", url,
               *curl->reason ? curl->reason : curl->easy_strerror(result));
     return false;
 }

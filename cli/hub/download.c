@@ -7,8 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MAX_PAGES = 200 };
+
 typedef struct {
     const repository *repo;
+    download_purpose purpose;
     http_client *client;
     json_t *model;      /* what the hub says about the revision */
     json_t *files;      /* its list of files, by name */
@@ -57,16 +60,20 @@ static bool read_listing(download *state, tenure_error *error) {
     char address[PATH_MAX];
     if (!path_format(address, error, "api/models/%s/tree/%s", state->repo->name, state->commit))
         return false;
-    json_t *listing = http_get_json(state->client, address, error);
-    if (!listing) return false;
     state->files = json_object();
-    for (size_t i = 0; i < json_array_size(listing); i++) {
-        json_t *entry = json_array_get(listing, i);
-        const char *name = json_string_value(json_object_get(entry, "path"));
-        if (name) json_object_set(state->files, name, entry);
+    for (int pages = 0; pages < MAX_PAGES; pages++) {
+        json_t *listing = http_get_json(state->client, address, error);
+        if (!listing) return false;
+        for (size_t i = 0; i < json_array_size(listing); i++) {
+            json_t *entry = json_array_get(listing, i);
+            const char *name = json_string_value(json_object_get(entry, "path"));
+            if (name) json_object_set(state->files, name, entry);
+        }
+        json_decref(listing);
+        if (!http_next_page(state->client, address)) return true;
     }
-    json_decref(listing);
-    return true;
+    return fail(error, "%s: the list of its files has more than %d pages", state->repo->name,
+                MAX_PAGES);
 }
 
 static bool is_listed(const download *state, const char *name) {
@@ -85,7 +92,7 @@ static bool fetch(const download *state, const char *name, tenure_error *error) 
                     "%s: the server gave no valid checksum and size for %s; a gated model "
                     "needs HF_TOKEN",
                     state->repo->name, name);
-    remote_file file = {name, checksum, (uint64_t)size};
+    remote_file file = {name, checksum, (uint64_t)size, state->purpose == DOWNLOAD_REPAIR};
     return blob_fetch(state->client, state->repo, state->commit, &file, error);
 }
 
@@ -167,13 +174,17 @@ static bool fetch_model(const download *state, const hub_request *request, tenur
         !write_reference(state, error))
         return false;
     if (!request->need_weights && !kind->holds_configuration) return true;
-    return request->before_weights(request->user, state->snapshot, error) &&
+    return (!request->before_weights ||
+            request->before_weights(request->user, state->snapshot, error)) &&
            fetch_weights(state, kind, error);
 }
 
-bool download_model(const repository *repo, const hub_request *request, char out_folder[PATH_MAX],
-                    tenure_error *error) {
-    download state = {.repo = repo, .client = http_open(error), .snapshot = out_folder};
+bool download_model(const repository *repo, const hub_request *request, download_purpose purpose,
+                    char out_folder[PATH_MAX], tenure_error *error) {
+    download state = {.repo = repo,
+                      .purpose = purpose,
+                      .client = http_open(purpose != DOWNLOAD_OPTIONAL, error),
+                      .snapshot = out_folder};
     bool ok = state.client && read_revision(&state, error) && read_listing(&state, error) &&
               fetch_model(&state, request, error);
     json_decref(state.files);

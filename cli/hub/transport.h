@@ -9,14 +9,21 @@ enum { MAX_REDIRECTS = 10, HTTP_OK = 200, HTTP_PARTIAL = 206 };
 
 typedef struct transport transport;
 
+/* Of the last response, after any redirections. */
+typedef struct {
+    long code;
+    double retry_after;  /* in seconds; 0 or less if the server did not say */
+    char link[PATH_MAX]; /* the Link header, or empty */
+} http_reply;
+
 /* `token` may be NULL, and never follows a redirection to another host, port or protocol. `seconds`
  * bounds a silence, not the whole download. NULL on failure. */
 transport *transport_open(const char *token, int seconds, tenure_error *error);
 void transport_close(transport *carrier);
 
-/* As http_get, except that a refusal is no failure: `*out_code` tells, and the sink gets nothing.
- */
+/* As http_get, except that a refusal is no failure: the reply tells, and the sink gets nothing. The
+ * reply must start as zeros. */
 bool transport_get(transport *carrier, const char *url, uint64_t offset, http_sink sink, void *user,
-                   long *out_code, tenure_error *error);
+                   http_reply *reply, tenure_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 #define WINHTTP_FUNCTIONS(X) \
     X(Open) X(SetTimeouts) X(SetOption) X(CrackUrl) X(Connect) X(OpenRequest) \
     X(AddRequestHeaders) X(SendRequest) X(ReceiveResponse) X(QueryHeaders) \
-    X(QueryDataAvailable) X(ReadData) X(CloseHandle)
+    X(QueryDataAvailable) X(ReadData) X(CloseHandle) X(TimeToSystemTime)
 // clang-format on
 
 enum { BLOCK_BYTES = 512 << 10, MAX_URL = 16 << 10, MAX_HOST = 256 };
@@ -46,7 +46,11 @@ static bool fail_connection(const char *url, tenure_error *error) {
     case ERROR_WINHTTP_REDIRECT_FAILED: cause = "too many redirections, or a bad one"; break;
     default: break;
     }
-    error_set(error, TENURE_ERROR_TIMEOUT, "%s: %s (Windows error %lu)", url, cause, code);
+    bool is_lasting = code == ERROR_WINHTTP_SECURE_FAILURE || code == ERROR_WINHTTP_INVALID_URL ||
+                      code == ERROR_WINHTTP_UNRECOGNIZED_SCHEME ||
+                      code == ERROR_WINHTTP_REDIRECT_FAILED;
+    error_set(error, is_lasting ? TENURE_ERROR_IO : TENURE_ERROR_TIMEOUT,
+              "%s: %s (Windows error %lu)", url, cause, code);
     return false;
 }
 
@@ -195,14 +199,37 @@ static bool receive(transport *http, const exchange *open, const char *url, uint
     }
 }
 
+static double seconds_of(FILETIME time) {
+    return 1e-7 * (double)((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime);
+}
+
+static void read_headers(const transport *http, const exchange *open, http_reply *reply) {
+    wchar_t value[sizeof reply->link], *end;
+    DWORD size = sizeof value;
+    if (http->QueryHeaders(open->request, WINHTTP_QUERY_CUSTOM, L"Link", value, &size, NULL) &&
+        !WideCharToMultiByte(CP_UTF8, 0, value, -1, reply->link, sizeof reply->link, NULL, NULL))
+        reply->link[0] = '\0';
+    size = sizeof value;
+    if (!http->QueryHeaders(open->request, WINHTTP_QUERY_CUSTOM, L"Retry-After", value, &size,
+                            NULL))
+        return;
+    reply->retry_after = wcstol(value, &end, 10);
+    SYSTEMTIME date;
+    FILETIME then, now;
+    GetSystemTimeAsFileTime(&now);
+    if (end == value && http->TimeToSystemTime(value, &date) && SystemTimeToFileTime(&date, &then))
+        reply->retry_after = seconds_of(then) - seconds_of(now);
+}
+
 bool transport_get(transport *http, const char *url, uint64_t offset, http_sink sink, void *user,
-                   long *out_code, tenure_error *error) {
+                   http_reply *reply, tenure_error *error) {
     exchange open = {0};
     DWORD code = 0;
     bool ok = ask_and_follow(http, url, offset, &open, &code) || fail_connection(url, error);
+    if (ok) read_headers(http, &open, reply);
     if (ok && (code == HTTP_OK || code == HTTP_PARTIAL))
         ok = receive(http, &open, url, code == HTTP_OK ? 0 : offset, sink, user, error);
     finish(http, &open);
-    *out_code = (long)code;
+    reply->code = (long)code;
     return ok;
 }

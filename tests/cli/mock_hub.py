@@ -3,9 +3,10 @@
 import hashlib
 import json
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 NAME = "acme/tiny"
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
@@ -28,6 +29,7 @@ class Request:
     path: str
     headers: dict
     file: str | None = None
+    time: float = field(default_factory=time.time)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -56,6 +58,15 @@ class Handler(BaseHTTPRequestHandler):
         if sent is not None and hub.stalls:
             hub.closing.wait()
 
+    def send_page(self):
+        hub, address = self.server, urlsplit(self.path)
+        start = int(parse_qs(address.query).get("cursor", [0])[0])
+        entries, end, base = hub.tree(), start + hub.page_size, hub.linked + address.path
+        links = [f'<{base}?cursor=0>; rel="first"']
+        if end < len(entries):
+            links.append(f'<{base}?limit={hub.page_size}&cursor={end}>; rel="next"')
+        self.reply(200, json.dumps(entries[start:end]).encode(), {"Link": ", ".join(links)})
+
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         request = Request(path, dict(self.headers))
@@ -64,10 +75,16 @@ class Handler(BaseHTTPRequestHandler):
         kind, _, revision = path.removeprefix(api).partition("/")
         if path.startswith(files):
             kind, (revision, _, name) = "file", path.removeprefix(files).partition("/")
-        if hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
+        if hub.failures and hub.failing in path:
+            status, headers = hub.failures.pop(0)
+            if status:
+                self.reply(status, b"Not now", headers)
+        elif hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
             self.reply(401, b"Unauthorised")
         elif unquote(revision) not in (hub.branch, hub.commit):
             self.reply(404, b"Not found")
+        elif kind == "tree" and hub.page_size:
+            self.send_page()
         elif kind != "file":
             self.reply(200, hub.page or json.dumps(getattr(hub, kind)()).encode())
         elif name not in hub.files:
@@ -98,6 +115,10 @@ class Hub(ThreadingHTTPServer):
         self.cuts = []  # bytes to send before breaking off, for each next large file
         self.stalls = False  # break off by falling silent
         self.honours_range = True
+        self.failures = []  # the next answers: a status, or None to hang up, and headers
+        self.failing = ""  # only paths that hold this fail
+        self.page_size = None  # of the list of files
+        self.linked = self.url  # where its links lead
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,)).start()
 

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
+from email.utils import formatdate
 from pathlib import Path
 
 import ctranslate2
@@ -22,6 +24,7 @@ def hub(tenure):
     with Hub(T5) as server:
         del tenure.environment["HF_HUB_OFFLINE"]
         tenure.environment["HF_ENDPOINT"] = server.url + "/"
+        tenure.environment["TENURE_DOWNLOAD_RETRIES"] = "0"
         yield server
 
 
@@ -89,7 +92,7 @@ def test_a_ctranslate2_repository(tenure, hub, tmp_path):
     converter = ctranslate2.converters.TransformersConverter(T5, copy_files=tokenizer)
     converter.convert(str(tmp_path / "converted"))
     hub.files = {path.name: path.read_bytes() for path in (tmp_path / "converted").iterdir()}
-    hub.cuts = [0, 0, 0]
+    hub.cuts = [0]
     tenure.run("inspect", NAME, status=1)
     assert json.loads(tenure.run("inspect", NAME, "--json").output)["format"] == "ctranslate2"
     assert set(hub.downloads()) == set(hub.files)
@@ -139,13 +142,14 @@ def test_a_revision(tenure, hub, cache):
     assert (cache / "models--acme--tiny/refs/refs/pr/1").read_text() == COMMIT
 
 
-def test_offline(tenure, hub):
-    tenure.environment["HF_HUB_OFFLINE"] = "True"
-    assert "HF_HUB_OFFLINE" in translate(tenure, status=1)
+@pytest.mark.parametrize("variable", ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"])
+def test_offline(tenure, hub, variable):
+    tenure.environment[variable] = "True"
+    assert variable in translate(tenure, status=1)
     assert hub.requests == []
-    tenure.environment["HF_HUB_OFFLINE"] = "0"
+    tenure.environment[variable] = "0"
     translate(tenure)
-    tenure.environment["HF_HUB_OFFLINE"] = "1"
+    tenure.environment[variable] = "1"
     translate(tenure)
 
 
@@ -174,12 +178,88 @@ def test_a_broken_connection_is_resumed(tenure, hub):
 
 
 def test_a_later_run_resumes(tenure, hub, blob):
-    hub.cuts = [5000, 0, 0, 0]
+    hub.cuts = [5000, 0]
     assert "run the command again" in translate(tenure, status=1)
     assert not blob.exists()
     hub.requests.clear()
     translate(tenure)
     assert hub.downloads() == [WEIGHTS] and hub.ranges(WEIGHTS) == ["bytes=5000-"]
+
+
+@pytest.mark.parametrize("failing", ["/revision/", "/tree/", WEIGHTS])
+def test_an_outage_is_waited_out(tenure, hub, failing):
+    del tenure.environment["TENURE_DOWNLOAD_RETRIES"]
+    hub.failing, hub.failures = failing, [(503, {}), (502, {})]
+    assert "trying again in 1 s" in translate(tenure)
+    first, second, third = (request.time for request in hub.requests if failing in request.path)
+    assert second - first >= 0.45 and third - second >= 0.95
+
+
+def test_a_server_that_hangs_up_is_tried_only_so_often(tenure, hub):
+    tenure.environment["TENURE_DOWNLOAD_RETRIES"] = "1"
+    hub.failures = [(None, {})] * 9
+    assert translate(tenure, status=1).count("trying again") == 1
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after(tenure, hub, as_date):
+    def ask_for(seconds):
+        value = formatdate(time.time() + seconds + 1, usegmt=True) if as_date else seconds
+        hub.failures = [(429, {"Retry-After": value})]
+        hub.requests.clear()
+
+    del tenure.environment["TENURE_DOWNLOAD_RETRIES"]
+    ask_for(3600)
+    assert "asks for a wait of 3" in translate(tenure, status=1)
+    assert len(hub.requests) == 1
+    start = time.time()
+    ask_for(1)
+    translate(tenure)
+    assert hub.requests[1].time - start >= 0.95
+
+
+def test_a_refusal_is_not_tried_again(tenure, hub):
+    del tenure.environment["TENURE_DOWNLOAD_RETRIES"]
+    translate(tenure, "acme/other", status=1)
+    assert len(hub.requests) == 1
+
+
+def test_a_paged_listing_is_followed_on_the_endpoint(tenure, hub):
+    with Hub(T5) as elsewhere:
+        hub.page_size, hub.linked = 2, elsewhere.url
+        translate(tenure)
+    assert sorted(hub.downloads()) == sorted(NEEDED) and elsewhere.requests == []
+
+
+@pytest.mark.parametrize("name", [WEIGHTS, "config.json", "tokenizer.json"])
+@pytest.mark.parametrize("keeps_its_size", [False, True])
+def test_a_truncated_blob_is_fetched_again(tenure, hub, cache, name, keeps_its_size):
+    translate(tenure)
+    whole = hub.files[name]
+    path = cache / "models--acme--tiny/snapshots" / COMMIT / name
+    path.write_bytes(whole[:100].ljust(len(whole) * keeps_its_size, b"\0"))
+    hub.requests.clear()
+    tenure.environment["HF_HUB_OFFLINE"] = "1"
+    assert "cannot be fetched again" in translate(tenure, status=1)
+    del tenure.environment["HF_HUB_OFFLINE"]
+    translate(tenure)
+    assert hub.downloads() == [name] and path.read_bytes() == whole
+
+
+def test_an_implicit_token_can_be_held_back(tenure, hub):
+    hub.token = "hf_example"
+    tenure.environment |= {"HF_TOKEN": hub.token, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+    assert "HF_HUB_DISABLE_IMPLICIT_TOKEN" in translate(tenure, status=1)
+    assert not any("Authorization" in request.headers for request in hub.requests)
+
+
+@pytest.mark.parametrize("name", ["models/x.tenure", "a/x.ArgosModel", "models/x", NAME])
+def test_a_missing_path_is_not_asked_for(tenure, hub, tmp_path, name):
+    (tmp_path / "acme").mkdir()
+    assert f"{name}: no such file or folder" in translate(tenure, name, status=1, cwd=tmp_path)
+    assert hub.requests == []
+    translate(tenure, f"{NAME}@main", cwd=tmp_path)
+    translate(tenure, NAME, cwd=tmp_path)
 
 
 def test_a_server_that_ignores_ranges(tenure, hub):

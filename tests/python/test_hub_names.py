@@ -21,11 +21,11 @@ TRANSLATED = f"{GERMAN[0]} {NAME}@{COMMIT}"
 
 @pytest.fixture
 def translate(tmp_path):
-    def run(hub, *models_and_targets, offline="0"):
+    def run(hub, *models_and_targets, offline="0", **more):
         settings = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
         settings |= {"HF_ENDPOINT": hub.url, "HF_HUB_OFFLINE": offline, "no_proxy": "127.0.0.1"}
         settings |= {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
-        return run_python(SCRIPT, SOURCES[0], *models_and_targets, **settings)
+        return run_python(SCRIPT, SOURCES[0], *models_and_targets, **settings | more)
 
     return run
 
@@ -71,3 +71,35 @@ def test_an_index_cannot_name_a_file_outside_the_snapshot(translate):
         del hub.files["model.safetensors"]
         hub.files["model.safetensors.index.json"] = b'{"weight_map": {"a": "../../a.safetensors"}}'
         assert translate(hub, NAME, "de") == ["FormatError"]
+
+
+def test_an_outage_is_waited_out(translate):
+    with Hub(T5) as hub:
+        hub.failures = [(None, {}), (429, {"Retry-After": 2})]
+        assert translate(hub, NAME, "de") == [TRANSLATED]
+        first, second, third = (request.time for request in hub.requests[:3])
+        assert second - first >= 0.45 and third - second >= 1.95
+
+
+def test_a_failed_file_is_tried_again(translate):
+    with Hub(T5) as hub:
+        hub.failing, hub.failures = "model.safetensors", [(429, {})]
+        assert translate(hub, NAME, "de") == [TRANSLATED]
+
+
+def test_a_truncated_blob_is_fetched_again(translate, tmp_path):
+    with Hub(T5) as hub:
+        translate(hub, NAME, "de")
+        [path] = tmp_path.glob("hub/*/snapshots/*/model.safetensors")
+        path.write_bytes(path.read_bytes()[:1000])
+        assert translate(hub, NAME, "de", offline="1") == ["FormatError"]
+        assert translate(hub, NAME, "de") == [TRANSLATED]
+
+
+def test_what_stays_on_this_machine(translate):
+    with Hub(T5) as hub:
+        assert translate(hub, "models/x.tenure", "de", "a/x.npz", "de") == ["NotFoundError"] * 2
+        assert translate(hub, NAME, "de", TRANSFORMERS_OFFLINE="1") == ["FileError"]
+        assert hub.requests == []
+        assert translate(hub, NAME, "de", HF_TOKEN="hf_example") == [TRANSLATED]
+        assert not any("Authorization" in request.headers for request in hub.requests)

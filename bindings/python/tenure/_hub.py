@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ._library import PathLike
+from ._retries import patiently
 from .errors import Error, FileError, FormatError, NotFoundError
 
 # config.json comes last, so that a snapshot that has it has the others.
@@ -43,6 +46,21 @@ _VOCABULARIES = [
 _PART = r"[A-Za-z0-9_-][A-Za-z0-9._-]*"
 _NAME = re.compile(rf"({_PART}/{_PART})(?:@({_PART}(?:/{_PART})*))?")
 _MAX_INDEX_BYTES = 16 << 20
+_EXTENSIONS = tuple(".tenure .argosmodel .bin .npz .gz .tgz .zip .safetensors .json".split())
+
+
+def _offline_variable() -> str | None:
+    """huggingface_hub reads these only once, and lets the first overrule the second."""
+    names = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
+    is_on = {"1", "on", "yes", "true"}.__contains__
+    return next((name for name in names if is_on(os.environ.get(name, "").lower())), None)
+
+
+def _looks_like_a_path(model: str) -> bool:
+    """A mistyped path is the user's own business, and is not sent to the hub."""
+    owner = model.partition("/")[0]
+    is_local = owner == "models" or os.path.isdir(owner) or model.lower().endswith(_EXTENSIONS)
+    return is_local and "@" not in model
 
 
 def _shards(folder: Path, weights: str) -> list[str]:
@@ -73,8 +91,10 @@ def _cached(name: str, revision: str) -> tuple[Path | None, bool]:
     if weights is None:
         return None, False
     folder = weights.parent
-    if not all((folder / shard).exists() for shard in _shards(folder, weights.name)):
-        return None, False
+    # An index that cannot be read is fetched again once opening it has failed.
+    with contextlib.suppress(FormatError):
+        if not all((folder / shard).exists() for shard in _shards(folder, weights.name)):
+            return None, False
     if _has_one_of(folder, _VOCABULARIES):
         return folder, True
     if not (folder / "config.json").exists() or not _has_one_of(folder, _TOKENIZERS):
@@ -82,18 +102,23 @@ def _cached(name: str, revision: str) -> tuple[Path | None, bool]:
     return folder, try_to_load_from_cache(name, SMALL_FILES[0], revision=revision) is not None
 
 
-def _download(name: str, revision: str, before_weights: Callable[[Path], None]) -> Path:
+def _download(
+    name: str, revision: str, before_weights: Callable[[Path], None], is_optional: bool
+) -> Path:
     from huggingface_hub import HfApi, hf_hub_download
     from huggingface_hub.utils import EntryNotFoundError
 
-    info = HfApi().model_info(name, revision=revision)
+    if variable := _offline_variable():
+        raise OSError(f"{variable} forbids a download")
+    info = patiently(partial(HfApi().model_info, name, revision=revision), not is_optional)
     listed = {sibling.rfilename for sibling in info.siblings or []}
     weights = next((file for file in WEIGHTS_FILES if file in listed), None)
     if weights is None:
         raise FormatError(f"{name} has no weights: it lacks all of {', '.join(WEIGHTS_FILES)}")
 
     def fetch(file: str) -> Path:
-        folder = Path(hf_hub_download(name, file, revision=revision)).parent
+        download = partial(hf_hub_download, name, file, revision=revision)
+        folder = Path(patiently(download, not is_optional)).parent
         if folder.name != info.sha:
             raise FileError(f"{name} changed while it was being downloaded; try again")
         return folder
@@ -130,8 +155,12 @@ def locate(model: PathLike, before_weights: Callable[[Path], None]) -> tuple[str
     folder = None
     try:
         folder, is_complete = _cached(name, revision)
+        if folder is None and _looks_like_a_path(model):
+            raise NotFoundError(
+                f"{model}: no such file or folder; if it is a Hugging Face name, write {model}@main"
+            )
         if folder is None or not is_complete:
-            folder = _download(name, revision, before_weights)
+            folder = _download(name, revision, before_weights, is_optional=folder is not None)
     except Error:
         raise
     except Exception as failure:  # their types differ between releases of huggingface_hub
@@ -141,3 +170,42 @@ def locate(model: PathLike, before_weights: Callable[[Path], None]) -> tuple[str
                 f"{model}: no such file or folder, and it cannot be downloaded: {failure}"
             ) from failure
     return str(folder), f"{name}@{folder.name}"
+
+
+def _has_checksum(path: Path, checksum: str) -> bool:
+    """The SHA-256 of a large file, or git's SHA-1 of a small one."""
+    header = b"blob %d\0" % path.stat().st_size
+    digest = hashlib.sha256() if len(checksum) == 64 else hashlib.sha1(header)
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest() == checksum
+
+
+def repair(path: str, reference: str) -> bool:
+    """Fetches again the files of a located model that differ from the hub's. False if none does."""
+    name, _, commit = reference.partition("@")
+    if os.path.isabs(reference) or _offline_variable():
+        return False
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    folder = Path(path)
+
+    def fetch_if_damaged(file: str) -> bool:
+        address = hf_hub_url(name, file, revision=commit)
+        checksum = patiently(partial(get_hf_file_metadata, address)).etag or ""
+        if (folder / file).exists() and _has_checksum(folder / file, checksum):
+            return False
+        patiently(partial(hf_hub_download, name, file, revision=commit, force_download=True))
+        return True
+
+    weights = next(file for file in WEIGHTS_FILES if (folder / file).exists())
+    try:
+        present = [file for file in SMALL_FILES if (folder / file).exists()]
+        fetched = [fetch_if_damaged(file) for file in [*present, weights]]
+        fetched += [fetch_if_damaged(shard) for shard in _shards(folder, weights)]
+    except Error:
+        raise
+    except Exception as failure:
+        raise FileError(f"{name} is damaged, and cannot be fetched again: {failure}") from failure
+    return any(fetched)

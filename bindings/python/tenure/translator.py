@@ -25,7 +25,7 @@ from ._library import (
     whole,
     word_for,
 )
-from .errors import LanguageError
+from .errors import FormatError, LanguageError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -126,7 +126,12 @@ class Translator(Closing):
         self._defaults = _abi.Search()
         try:
             path, self._reference = _hub.locate(model, self._check_languages)
-            interruptibly(lambda cancelled: self._open(path, model_options, cancelled))
+            try:
+                interruptibly(lambda cancelled: self._open(path, model_options, cancelled))
+            except FormatError:
+                if not _hub.repair(path, self._reference):
+                    raise
+                interruptibly(lambda cancelled: self._open(path, model_options, cancelled))
             with self._model as pointer:
                 call("search_defaults", pointer, byref(self._defaults))
                 call("scheduler_create", pointer, byref(batch_options), self._scheduler.out)
