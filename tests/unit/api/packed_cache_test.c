@@ -164,6 +164,29 @@ static void damaged_weights_are_packed_again_by_the_job_that_finds_them(void **s
     assert_false(open_and_translate(work));
 }
 
+static void several_threads_may_find_the_damage(void **state) {
+    tenure_error error;
+    workspace *work = *state;
+    tenure_scheduler *schedulers[3];
+    tenure_job *jobs[COUNT_OF(schedulers)];
+    damage_the_weights(work);
+    /* The session's log is not for several threads. */
+    tenure_runtime_destroy(&work->open.runtime);
+    tenure_runtime_options options = {.size = sizeof options, .threads = 2};
+    assert_ok(tenure_runtime_create(&options, &work->open.runtime, &error));
+    assert_ok(open_model(work, exact, &error));
+    const expectations *expected = &work->open.expected;
+    tenure_request request = request_for(expected->sources + 3, 1, NULL);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        assert_ok(tenure_scheduler_create(work->open.model, NULL, &schedulers[i], &error));
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        assert_ok(tenure_scheduler_submit(schedulers[i], &request, 0, &jobs[i], &error));
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        assert_translations(&jobs[i], expected->greedy + 3, 1);
+        tenure_scheduler_destroy(&schedulers[i]);
+    }
+}
+
 static void damage_on_a_full_disk_is_repaired_in_memory(void **state) {
     tenure_error error;
     workspace *work = *state;
@@ -303,6 +326,7 @@ int main(void) {
         cache_test(it_is_replaced_when_the_source_changes),
         cache_test(a_damaged_one_is_made_again),
         cache_test(damaged_weights_are_packed_again_by_the_job_that_finds_them),
+        cache_test(several_threads_may_find_the_damage),
         cache_test(damage_on_a_full_disk_is_repaired_in_memory),
         cache_test(damage_is_not_repaired_from_another_model),
         cache_test(damage_is_repaired_after_a_change_of_folder),
