@@ -5,10 +5,12 @@ enum { BEST_EFFORT = 0x4000, UNKNOWN_ENCODING = 23 };
 #ifdef __linux__
 #include <dlfcn.h>
 
+#define CLD2_LIBRARY "libcld2.so.0"
+
 bool cld2_load(cld2 *library, tenure_error *error) {
     /* Loaded first, these tables of 160 languages take the place of the library's own 80. */
     dlopen("libcld2_full.so.0", RTLD_NOW | RTLD_GLOBAL);
-    void *handle = dlopen("libcld2.so.0", RTLD_NOW);
+    void *handle = dlopen(CLD2_LIBRARY, RTLD_NOW);
     if (handle &&
         (*(void **)&library->detect =
              dlsym(handle, "_ZN4CLD233ExtDetectLanguageSummaryCheckUTF8EPKcibPKNS_8CLDHintsEiPNS_"
@@ -20,6 +22,19 @@ bool cld2_load(cld2 *library, tenure_error *error) {
               "detecting a language needs CLD2 (on Debian, libcld2-0): %s", dlerror());
     return false;
 }
+
+static void wait_for_memory(void) {
+    system_sleep(10);
+}
+
+void cld2_outlive_lack_of_memory(void) {
+    tenure_error ignored;
+    if (!cld2_load(&(cld2){0}, &ignored)) return;
+    void (*(*set_new_handler)(void (*)(void)))(void);
+    *(void **)&set_new_handler =
+        dlsym(dlopen(CLD2_LIBRARY, RTLD_NOW), "_ZSt15set_new_handlerPFvvE");
+    if (set_new_handler) set_new_handler(wait_for_memory);
+}
 #else
 bool cld2_load(cld2 *library, tenure_error *error) {
     (void)library;
@@ -27,6 +42,8 @@ bool cld2_load(cld2 *library, tenure_error *error) {
               "detecting a language needs CLD2, which is used only on Linux");
     return false;
 }
+
+void cld2_outlive_lack_of_memory(void) {}
 #endif
 
 cld2_answer cld2_ask(const cld2 *library, const char *letters, bool must_answer, int favoured) {

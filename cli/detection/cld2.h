@@ -30,6 +30,10 @@ typedef struct {
 /* TENURE_ERROR_UNSUPPORTED if it is missing. */
 bool cld2_load(cld2 *library, tenure_error *error);
 
+/* CLD2 throws if an allocation fails, which ends a C program. This loads it now, if it is there,
+ * and makes it wait until other threads have given memory back. */
+void cld2_outlive_lack_of_memory(void);
+
 /* `letters` holds only letters and spaces, and then CLD2_PADDING zeros, since CLD2 reads past the
  * end. With `must_answer` it guesses however little there is. `favoured`, which may be
  * CLD2_UNKNOWN, gets a fixed start on the other languages. */

@@ -81,6 +81,8 @@ CALLS = {
     ),
     "file": lambda server: server.upload("ä.html", b"<p>the cat.</p>"),
     "copy": lambda server: server.upload("a.txt", b"the cat.", target="en"),
+    "auto": lambda server: server.post("/translate", HELLO | {"source": "auto"}),
+    "detect": lambda server: server.post("/detect", {"q": "Wir fahren mit dem Zug. " * 4}),
     "settings": lambda server: server.get("/frontend/settings"),
     "metrics": lambda server: server.get("/metrics"),
 }
@@ -99,6 +101,8 @@ def substance(server, reply):
 @pytest.mark.parametrize("call", CALLS)
 def test_each_failed_allocation_is_a_503_or_does_no_harm(tenure, allocations, call, count):
     refusals = 0
+    if call in ("auto", "detect"):
+        count = min(count, 2)  # CLD2 waits for memory to come back
     with serving(tenure) as server:
         right = substance(server, CALLS[call](server))
         for after in itertools.count():

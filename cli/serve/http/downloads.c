@@ -131,7 +131,10 @@ bool downloads_add(download_store *store, const char *uploaded_name, const char 
         pthread_mutex_unlock(&store->mutex);
         if (!ok) error_set(error, TENURE_ERROR_CLOSED, "the server is stopping");
     }
-    if (!ok) release(file);
+    if (!ok) {
+        free(data);
+        free(file);
+    }
     return ok;
 }
 

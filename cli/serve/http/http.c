@@ -1,5 +1,6 @@
 #include "serve/http/http.h"
 
+#include "detection/cld2.h"
 #include "serve/http/listener.h"
 #include "serve/json_memory.h"
 #include "signals.h"
@@ -73,6 +74,7 @@ bool http_serve(const arguments *given, tenure_error *error) {
         /* Never resumed: a server that was asked to stop, and did so tidily, has succeeded. */
         signals_defer();
         json_memory_install();
+        cld2_outlive_lack_of_memory();
         ok = listener_start(front, &socket, error);
     }
     if (ok) {
