@@ -38,3 +38,15 @@ def test_a_block_is_checked_before_it_is_read(tenure, model, options):
         assert path.read_bytes() in (whole, damaged)
         repaired += path.read_bytes() == whole
     assert repaired > len(chosen) / 2
+
+
+@pytest.mark.usefixtures("fake_driver")
+def test_a_gpus_cache_is_checked_whole(tenure):
+    command = ("translate", "-m", T5, "--device", "cuda", "--max-length", 1, "a")
+    tenure.run(*command)
+    [path] = (tenure.home / "packed").iterdir()
+    whole = path.read_bytes()
+    middle = len(whole) // 2
+    path.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
+    tenure.run(*command)
+    assert path.read_bytes() == whole

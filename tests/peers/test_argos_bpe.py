@@ -139,7 +139,7 @@ def test_text_is_split_and_joined_as_by_moses(tenure, tmp_path, language):
 
 
 @pytest.mark.parametrize(
-    ("language", "name", "most"), [("es", "spa", 0), ("en", "eng", 0), ("de", "deu", 40)]
+    ("language", "name", "most"), [("es", "spa", 0), ("en", "eng", 0), ("de", "deu", 13)]
 )
 def test_news(tenure, tmp_path, language, name, most):
     lines = ntrex(name)
