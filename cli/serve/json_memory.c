@@ -1,6 +1,5 @@
 #include "serve/json_memory.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 
 /* What Jansson's parser needs at most, if nothing is freed: a buffer that doubles up to the longest
@@ -14,7 +13,7 @@ static _Thread_local struct {
 } lent;
 
 static void *allocate(size_t size) {
-    const size_t rounded = size + -size % _Alignof(max_align_t);
+    const size_t rounded = (size + 7) / 8 * 8;
     if (lent.start && rounded <= lent.size - lent.used) {
         lent.used += rounded;
         return lent.start + lent.used - rounded;
@@ -38,7 +37,7 @@ bool json_memory_has_failed(void) {
     return answer;
 }
 
-void json_memory_lend(max_align_t *block, size_t size) {
+void json_memory_lend(uint64_t *block, size_t size) {
     lent.start = (char *)block;
     lent.used = 0;
     lent.size = size;
@@ -70,7 +69,7 @@ json_outcome json_read_bounded(const char *text, size_t size, size_t flags, size
     if (!count_values(text, size, most_values, &values)) return JSON_TOO_MANY_VALUES;
     if (size > SIZE_MAX / 2 / BYTES_PER_BYTE) return JSON_NO_MEMORY;
     const size_t room = BYTES_PER_BYTE * size + BYTES_PER_VALUE * (values + 1);
-    max_align_t *block = malloc(room);
+    uint64_t *block = malloc(room);
     if (!block) return JSON_NO_MEMORY;
     json_memory_lend(block, room);
     json_t *parsed = json_loadb(text, size, flags, out_fault);

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
 void json_memory_install(void);
 
@@ -15,7 +15,7 @@ bool json_memory_has_failed(void);
 
 /* Until it is called with NULL, this thread's new values are made in `block`, while they fit. They
  * last as long as the block, and are not to be released afterwards. */
-void json_memory_lend(max_align_t *block, size_t size);
+void json_memory_lend(uint64_t *block, size_t size);
 
 enum { JSON_MOST_CONTAINERS = 256 };
 

@@ -54,7 +54,7 @@ static const char *code_of(tenure_status status) {
 
 /* `id` may be NULL. It allocates nothing, so that a lack of memory can be reported too. */
 static void reply_with_error(sidecar *self, json_t *id, const tenure_error *error) {
-    max_align_t spare[SPARE_BYTES / sizeof(max_align_t)];
+    uint64_t spare[SPARE_BYTES / sizeof(uint64_t)];
     json_memory_lend(spare, sizeof spare);
     json_t *details =
         json_pack("{ss so}", "code", code_of(error->status), "message", json_path(error->message));
@@ -140,7 +140,7 @@ static void refuse_line(sidecar *self, const char *line, const tenure_error *rea
         line =
             strncmp(line, opening[i], strlen(opening[i])) == 0 ? line + strlen(opening[i]) : NULL;
     }
-    max_align_t spare[SPARE_BYTES / sizeof(max_align_t)];
+    uint64_t spare[SPARE_BYTES / sizeof(uint64_t)];
     json_t *id = NULL;
     if (line && !strchr("[{", line[strspn(line, " \t\r")])) {
         json_memory_lend(spare, sizeof spare);
