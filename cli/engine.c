@@ -1,6 +1,7 @@
 #include "engine.h"
 
 #include "hub/hub.h"
+#include "model_files.h"
 #include "signals.h"
 
 #include <errno.h>
@@ -129,7 +130,8 @@ static tenure_status convert_model(engine *opened, const option_value *options, 
 static bool use_model(engine *opened, const option_value *options, const char *name,
                       bool need_weights, model_use use, tenure_error *error) {
     if ((!opened->runtime && !runtime_open(options, &opened->runtime, error)) ||
-        !locate(opened, options, name, need_weights, error))
+        !locate(opened, options, name, need_weights, error) ||
+        !model_is_spared(opened->path, options[OPTION_OUTPUT].text, error))
         return false;
     for (bool may_repair = strcmp(name, opened->path) != 0;; may_repair = false) {
         signals_defer();

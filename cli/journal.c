@@ -2,7 +2,7 @@
 
 #include "documents/buffer.h"
 
-#define MAGIC "tenure1\n"
+#define MAGIC "tenure2\n"
 #define DRAFT_PREFIX ".tenure-"
 
 /* A job shorter than this leaves no file. */
@@ -22,7 +22,6 @@ typedef struct {
 
 struct journal {
     char *path;
-    const char *draft;
     file_head head;
     FILE *file;
     fpos_t next; /* the first record that has not been recalled */
@@ -60,7 +59,6 @@ journal *journal_open(const char *target, const char *draft, uint64_t settings) 
     journal *self = must_have(calloc(1, sizeof *self));
     self->path =
         format_text("%.*s.%s.tenure-resume", folder_length(target), target, file_name_of(target));
-    self->draft = draft;
     memcpy(self->head.magic, MAGIC, sizeof self->head.magic);
     self->head.settings = settings;
     snprintf(self->head.draft, sizeof self->head.draft, "%s", file_name_of(draft));
@@ -144,10 +142,10 @@ void journal_record(journal *self, const char *key, const char *value) {
     self->recorded++;
 }
 
-/* It holds the text, so it is as private as the output. */
+/* It holds the source, which may be more private than the output. */
 static bool create_file(journal *self) {
     char *name = format_text("%.*s" DRAFT_PREFIX "XXXXXX", folder_length(self->path), self->path);
-    self->file = system_open_draft(name, self->draft);
+    self->file = system_open_private(name);
     bool ok = self->file && system_rename(name, self->path);
     if (self->file && !ok) system_remove(name);
     free(name);

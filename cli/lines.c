@@ -4,11 +4,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* An unfinished line may also hold a byte order mark and a carriage return. */
 enum { READ_BYTES = 64 << 10, MAX_PENDING = MAX_LINE_BYTES + 4 };
+/* tenure_wrapped_length needs this many lines after its answer to be sure of it. */
+enum { LINES_AHEAD = 33 };
 
 bool is_standard_stream(const char *path) {
     return !path || strcmp(path, "-") == 0;
@@ -54,12 +57,12 @@ void lines_blame(const line_reader *reader, uint64_t number, tenure_error *error
     error->status = TENURE_ERROR_TEXT;
 }
 
-static line_outcome read_more(line_reader *reader, bool wait, tenure_error *error) {
+static line_outcome read_more(line_reader *reader, int patience_ms, tenure_error *error) {
     if (reader->decoder && !decoder_check(reader->decoder, error)) {
         error_prefix(error, "%s", reader->name);
         return LINE_FAILED;
     }
-    if (!system_input_is_ready(reader->descriptor, wait ? WAIT_FOREVER : 0)) return LINE_NOT_YET;
+    if (!system_input_is_ready(reader->descriptor, patience_ms)) return LINE_NOT_YET;
     if (reader->start) {
         memmove(reader->buffer, reader->buffer + reader->start, reader->end - reader->start);
         reader->end -= reader->start;
@@ -97,15 +100,16 @@ static bool has_a_line(const line_reader *reader) {
 bool lines_peek(line_reader *reader, const char **out_text, size_t *out_size, tenure_error *error) {
     line_outcome outcome = LINE_READ;
     while (outcome == LINE_READ && !reader->at_end && reader->end < READ_BYTES)
-        outcome = read_more(reader, !has_a_line(reader), error);
+        outcome = read_more(reader, has_a_line(reader) ? 0 : WAIT_FOREVER, error);
     *out_text = reader->buffer;
     *out_size = reader->end;
     return outcome != LINE_FAILED;
 }
 
-bool lines_read_all(line_reader *reader, size_t limit, char **out_data, size_t *out_size,
-                    tenure_error *error) {
+line_outcome lines_read_all(line_reader *reader, size_t limit, int patience_ms, char **out_data,
+                            size_t *out_size, tenure_error *error) {
     size_t capacity = 0;
+    line_outcome outcome;
     *out_data = NULL;
     *out_size = 0;
     do {
@@ -116,9 +120,47 @@ bool lines_read_all(line_reader *reader, size_t limit, char **out_data, size_t *
         memcpy(*out_data + *out_size, reader->buffer, reader->end);
         *out_size += reader->end;
         reader->end = 0;
-        if (reader->at_end || *out_size > limit) return true;
-    } while (read_more(reader, true, error) != LINE_FAILED);
-    return false;
+        if (reader->at_end || *out_size > limit) return LINE_END;
+    } while ((outcome = read_more(reader, patience_ms, error)) == LINE_READ);
+    return outcome;
+}
+
+static size_t count_line_ends(const char *text, size_t size, size_t most) {
+    size_t count = 0;
+    for (const char *at = text; count < most && (at = memchr(at, '\n', size - (size_t)(at - text)));
+         at++)
+        count++;
+    return count;
+}
+
+/* The bytes before the first that is not text. */
+static size_t sound_size(const char *text, size_t size) {
+    size_t at = 0;
+    for (int32_t code; at < size;) {
+        utf8proc_ssize_t step =
+            utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
+        if (step < 0 || !code) break;
+        at += (size_t)step;
+    }
+    return at;
+}
+
+size_t lines_count_wrapped(line_reader *reader, bool wait) {
+    for (tenure_error ignored;;) { /* lines_next meets it again */
+        const char *text = reader->buffer + reader->start;
+        size_t size = reader->end - reader->start;
+        const bool is_all = reader->at_end || size > MAX_LINE_BYTES / 2;
+        while (!reader->at_end && size && text[size - 1] != '\n') size--;
+        if (size >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0) text += 3, size -= 3;
+        const size_t length = tenure_wrapped_length(text, size);
+        if (!is_all && count_line_ends(text + length, size - length, LINES_AHEAD) < LINES_AHEAD &&
+            read_more(reader, wait && !size ? WAIT_FOREVER : 0, &ignored) == LINE_READ)
+            continue;
+        /* A line that is at fault goes alone, so that the message names it. */
+        const size_t sound = sound_size(text, length);
+        const size_t count = count_line_ends(text, sound, SIZE_MAX) + (sound == length);
+        return count ? count : 1;
+    }
 }
 
 static bool check_line(const char *line, size_t length, tenure_error *error) {
@@ -140,7 +182,7 @@ line_outcome lines_next(line_reader *reader, bool wait, const char **out_line,
         reader->scanned = reader->end;
         if (reader->in_long_line) reader->start = reader->end;
         if (reader->at_end || reader->end - reader->start > MAX_PENDING) break;
-        line_outcome outcome = read_more(reader, wait, error);
+        line_outcome outcome = read_more(reader, wait ? WAIT_FOREVER : 0, error);
         if (outcome != LINE_READ) return outcome;
     }
     char *line = reader->buffer + reader->start;

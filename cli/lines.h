@@ -36,14 +36,19 @@ void lines_close(line_reader *reader);
  * LINE_FAILED, and the next call goes on after that line. */
 line_outcome lines_next(line_reader *reader, bool wait, const char **out_line, tenure_error *error);
 
+/* How many lines, from the next one on, make one piece of wrapped prose: at least 1. It waits only
+ * for the first, and only with `wait`; the others are among those that have arrived. */
+size_t lines_count_wrapped(line_reader *reader, bool wait);
+
 /* Before the first line: reads the file or stream through iconv. */
 bool lines_decode(line_reader *reader, const char *encoding, tenure_error *error);
 /* Before the first line: the start of the input, which is left to be read. From a stream it waits
  * only for a line that is not blank. */
 bool lines_peek(line_reader *reader, const char **out_text, size_t *out_size, tenure_error *error);
-/* In place of lines: all of the input, or more than `limit` bytes of it. To be freed. */
-bool lines_read_all(line_reader *reader, size_t limit, char **out_data, size_t *out_size,
-                    tenure_error *error);
+/* In place of lines: all of the input, or more than `limit` bytes of it, to be freed. LINE_END, or
+ * LINE_NOT_YET if the input paused for `patience_ms`, or LINE_FAILED. */
+line_outcome lines_read_all(line_reader *reader, size_t limit, int patience_ms, char **out_data,
+                            size_t *out_size, tenure_error *error);
 /* About how many of the file's `size` bytes have been given out. */
 uint64_t lines_position(const line_reader *reader);
 

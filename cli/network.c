@@ -31,21 +31,14 @@ static bool parse_size(const char *text, tenure_network_options *wanted, tenure_
                       MAX_SIDE, text);
 }
 
-static bool is_that_file(const char *path, const file_identity *target) {
-    file_identity identity;
-    return identify_file(path, &identity) && strcmp(identity.text, target->text) == 0;
-}
-
 /* An easy slip, which would cost the weights or a picture. */
 static bool check_output(const arguments *given, tenure_error *error) {
     const char *path = given->options[OPTION_OUTPUT].text;
-    file_identity target;
-    if (is_standard_stream(path) || !identify_file(path, &target)) return true;
-    bool is_input = is_that_file(given->options[OPTION_NAMES].text, &target) ||
-                    is_that_file(given->options[OPTION_INPUT].text, &target);
-    for (size_t i = 0; !is_input && i < given->operand_count; i++)
-        is_input = is_that_file(given->operands[i], &target);
-    return !is_input || fail_usage(error, "%s is also an input: give -o another file", path);
+    bool ok = output_spares(path, given->options[OPTION_NAMES].text, error) &&
+              output_spares(path, given->options[OPTION_INPUT].text, error);
+    for (size_t i = 0; ok && i < given->operand_count; i++)
+        ok = output_spares(path, given->operands[i], error);
+    return ok;
 }
 
 bool is_named_like_a_cfg(const char *path) {

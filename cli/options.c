@@ -142,7 +142,7 @@ static const option table[OPTION_COUNT] = {
     [OPTION_KEEP_EVERY] = {"keep-every", WHOLE, "N",
         "iterations between numbered checkpoints (1000)", RANGE(1, INT32_MAX)},
     [OPTION_CLEAR] = {"clear", FLAG, "", "start at iteration 0, as for new weights", NO_LETTER},
-    [OPTION_OVERWRITE] = {"overwrite", FLAG, "", "replace an earlier run's checkpoints", NO_LETTER},
+    [OPTION_OVERWRITE] = {"overwrite", FLAG, "", "start afresh, keeping nothing of an earlier run", NO_LETTER},
     [OPTION_VALIDATE_EVERY] = {"validate-every", WHOLE, "N",
         "default: a tenth of max_batches, and at least 100", RANGE(1, INT32_MAX)},
     [OPTION_NO_VALIDATION] = {"no-validation", FLAG, "", "do not use the valid list", NO_LETTER},

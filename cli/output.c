@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Such a name may lead to a regular file, which whoever opened it expects us to add to. */
-static bool names_a_descriptor(const char *path) {
+bool output_names_a_descriptor(const char *path) {
     return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
            strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
 }
@@ -54,9 +53,35 @@ bool output_open(output *out, const char *path, tenure_error *error) {
     file_facts facts;
     if (!system_stat(path, &facts))
         return errno == ENOENT ? open_draft(out, false, error) : fail_system(error, "write", path);
-    if (facts.is_regular && !names_a_descriptor(path)) return open_draft(out, true, error);
+    if (facts.is_regular && !output_names_a_descriptor(path)) return open_draft(out, true, error);
     out->stream = system_open(path, "a");
     return out->stream || fail_system(error, "write", path);
+}
+
+bool output_find_file(const char *path, file_facts *out_facts) {
+    return (is_standard_stream(path) ? system_describe(STANDARD_OUTPUT, out_facts)
+                                     : system_stat(path, out_facts)) &&
+           out_facts->is_regular;
+}
+
+bool output_spares(const char *path, const char *input, tenure_error *error) {
+    file_facts written, read;
+    if (!input || !output_find_file(path, &written) || !system_stat(input, &read) ||
+        !is_same_file(&written, &read))
+        return true;
+    return fail_usage(error, "%s is also an input: give -o another file",
+                      is_standard_stream(path) ? input : path);
+}
+
+bool output_check_loop(const output *out, int descriptor, tenure_error *error) {
+    file_facts written, read;
+    if (out->draft || !output_find_file(out->stream == stdout ? NULL : out->name, &written) ||
+        !system_describe(descriptor, &read) || !is_same_file(&written, &read))
+        return true;
+    return fail_usage(error,
+                      "%s is also the input, so the results would be read again; "
+                      "write to another file",
+                      out->name);
 }
 
 bool output_flush(output *out, tenure_error *error) {

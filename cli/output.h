@@ -18,6 +18,20 @@ typedef struct {
 /* NULL and "-" stand for standard output. */
 bool output_open(output *out, const char *path, tenure_error *error);
 
+/* Such a name may lead to a regular file, which whoever opened it expects us to add to. */
+bool output_names_a_descriptor(const char *path);
+
+/* Finds the regular file that output to `path` would replace or add to, if there is one. */
+bool output_find_file(const char *path, file_facts *out_facts);
+/* A usage error if output to `path` would reach the file `input`, which may be NULL. */
+bool output_spares(const char *path, const char *input, tenure_error *error);
+/* A usage error if what is written would be read again from `descriptor`. */
+bool output_check_loop(const output *out, int descriptor, tenure_error *error);
+
+static inline bool is_same_file(const file_facts *one, const file_facts *other) {
+    return one->device == other->device && one->number == other->number;
+}
+
 /* Reports any write that has failed so far. */
 bool output_flush(output *out, tenure_error *error);
 

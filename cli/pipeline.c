@@ -1,5 +1,8 @@
 #include "pipeline.h"
 
+#include "documents/buffer.h"
+#include "documents/characters.h"
+#include "documents/documents.h"
 #include "progress_bar.h"
 
 #include <inttypes.h>
@@ -13,21 +16,25 @@ enum {
     CHUNKS_IN_FLIGHT = 3,
     INPUT_POLL_MS = 10,
     PROGRESS_MS = 250,
-    MAX_WARNINGS = 20
+    WATCHED_BYTES = 16 << 10
 };
 
+/* Or the lines of a piece of wrapped prose, with LF between them. */
 typedef struct {
+    uint64_t number;
     char *text, *aligned;
     const char *mark, *ending; /* to write around its result */
+    const char *inner_ending;  /* to write for each LF in it */
     char *key;                 /* in the journal, if there is one */
     char *result;              /* NULL, unless the line is blank or an earlier run did it */
+    bool was_doubtful;         /* in that run */
 } line;
 
 /* The lines that were available together, and their job. */
 typedef struct chunk {
     struct chunk *next;
     tenure_job *job; /* NULL if every line has its result */
-    uint64_t first_number, end_position;
+    uint64_t end_position;
     size_t count, bytes;
     line *lines;
 } chunk;
@@ -41,7 +48,8 @@ typedef struct {
     uint64_t lines_done, bytes_done, warnings;
     progress_bar bar;
     double started_at;
-    bool input_is_over;
+    bool input_is_over, is_watching;
+    buffer watched; /* the lines so far, while is_watching */
     /* Held back until the lines before the one at fault have been printed. */
     tenure_error failure;
     pipeline_totals totals;
@@ -92,36 +100,69 @@ static bool read_aligned(const pipeline_plan *plan, const char *text, const char
     return !text || is_blank(text) || fail_mismatch(plan->aligned, plan->input, error);
 }
 
-static line_outcome read_line(const pipeline_plan *plan, bool wait, line *out_line,
-                              tenure_error *error) {
+/* A "{" or a "1" was answered at once, and it is only the lines after it that tell. */
+static bool watch_format(pipeline *state, const char *text, tenure_error *error) {
+    buffer_add_text(&state->watched, text);
+    buffer_add_byte(&state->watched, '\n');
+    if (state->watched.failed) return fail_memory(error);
+    const document_kind kind = document_recognise(state->watched.data, state->watched.size, false);
+    state->is_watching = kind.is_undecided && state->watched.size < WATCHED_BYTES;
+    return !kind.description || document_refuse(state->plan->input->name, kind, error);
+}
+
+/* Adds the next `count` lines, which have arrived. */
+static bool join_lines(const pipeline_plan *plan, size_t count, line *first, tenure_error *error) {
+    buffer joined = {0};
+    first->inner_ending = first->ending;
+    buffer_add_text(&joined, first->text);
+    const char *text;
+    for (; count && lines_next(plan->input, false, &text, error) == LINE_READ; count--) {
+        buffer_add_byte(&joined, '\n');
+        buffer_add_text(&joined, text);
+        if (plan->keeps_line_ends) first->ending = plan->input->ending;
+    }
+    free(first->text);
+    first->text = must_have(joined.failed ? NULL : joined.data);
+    if (count) free(first->text);
+    return !count;
+}
+
+static line_outcome read_line(pipeline *state, bool wait, line *out_line, tenure_error *error) {
+    const pipeline_plan *plan = state->plan;
     const char *text = NULL, *aligned = NULL;
+    const size_t count = plan->joins_lines ? lines_count_wrapped(plan->input, wait) : 1;
     line_outcome outcome = lines_next(plan->input, wait, &text, error);
     if (plan->aligned && (outcome == LINE_READ || outcome == LINE_END) &&
         !read_aligned(plan, text, &aligned, error))
         return LINE_FAILED;
     if (outcome != LINE_READ) return outcome;
+    if (state->is_watching && !watch_format(state, text, error)) return LINE_FAILED;
     bool keeps_mark = plan->keeps_line_ends && plan->format != FORMAT_STREAM;
-    *out_line = (line){.text = must_have(strdup(text)),
+    *out_line = (line){.number = plan->input->number,
+                       .text = must_have(strdup(text)),
                        .aligned = aligned ? must_have(strdup(aligned)) : NULL,
                        .mark = keeps_mark ? plan->input->mark : "",
                        .ending = plan->keeps_line_ends ? plan->input->ending : "\n"};
+    if (count > 1 && !join_lines(plan, count - 1, out_line, error)) return LINE_FAILED;
+    text = out_line->text;
     if (is_blank(text) && (!plan->scoring || !aligned || is_blank(aligned))) {
         out_line->result = result_line_for_blank(plan->format, plan->request.flags, text);
     } else if (plan->journal) {
         out_line->key = format_text("%s\n%s", text, aligned ? aligned : "");
         const char *known = journal_recall(plan->journal, out_line->key);
-        if (known) out_line->result = must_have(strdup(known));
+        if (known && *known) out_line->result = must_have(strdup(known + 1));
+        out_line->was_doubtful = known && *known == '?';
     }
     return LINE_READ;
 }
 
 /* NULL if no line is available. */
 static chunk *read_chunk(pipeline *state) {
-    chunk read = {.first_number = state->plan->input->number + 1};
+    chunk read = {0};
     while (read.count < state->chunk_lines && read.bytes < CHUNK_BYTES) {
         line next;
         bool wait = read.count == 0 && !state->oldest;
-        line_outcome outcome = read_line(state->plan, wait, &next, &state->failure);
+        line_outcome outcome = read_line(state, wait, &next, &state->failure);
         if (outcome != LINE_READ) {
             state->input_is_over = outcome != LINE_NOT_YET;
             break;
@@ -181,7 +222,7 @@ static void submit_up_to_failure(pipeline *state, chunk *lines) {
     tenure_error *failure = &state->failure;
     while (!submit(state, lines, failure)) {
         size_t good = failure->input ? position_of(lines, failure->input) : 0;
-        if (failure->input) lines_blame(state->plan->input, lines->first_number + good, failure);
+        if (failure->input) lines_blame(state->plan->input, lines->lines[good].number, failure);
         truncate_chunk(lines, good);
         state->input_is_over = true;
     }
@@ -207,19 +248,48 @@ static void feed(pipeline *state) {
     }
 }
 
-static void warn(pipeline *state, const tenure_translation *best, uint64_t number) {
+static void warn(pipeline *state, uint64_t number, const char *doubt) {
     const pipeline_plan *plan = state->plan;
-    const char *doubt = result_doubt(best);
-    if (plan->format == FORMAT_JSON || plan->format == FORMAT_JSON_N_BEST) return;
-    if ((!doubt && best->finish != TENURE_FINISH_LENGTH) || ++state->warnings > MAX_WARNINGS)
-        return;
+    if (!plan->lists_all_doubts && ++state->warnings > MAX_WARNINGS) return;
     fflush(plan->out->stream);
-    if (best->finish == TENURE_FINISH_LENGTH)
-        say("warning: %s, line %" PRIu64 ": the translation was cut at %" PRIu32
-            " tokens; see --max-length",
-            plan->input->name, number, plan->request.search->max_length);
-    else
-        say("warning: %s, line %" PRIu64 ": %s", plan->input->name, number, doubt);
+    say("warning: %s, line %" PRIu64 ": %s", plan->input->name, number, doubt);
+}
+
+/* Warns of each of its lines where a doubtful sentence starts. False if there is none. */
+static bool warn_of_doubts(pipeline *state, const tenure_translation *best, const line *each) {
+    const pipeline_plan *plan = state->plan;
+    if (plan->format == FORMAT_JSON || plan->format == FORMAT_JSON_N_BEST) return false;
+    const char *doubt = result_doubt(best);
+    char cut[80];
+    if (best->finish == TENURE_FINISH_LENGTH) {
+        snprintf(cut, sizeof cut, "the translation was cut at %" PRIu32 " tokens; see --max-length",
+                 plan->request.search->max_length);
+        doubt = cut;
+    } else if (!doubt && plan->format != FORMAT_SCORE && !plan->is_same_language &&
+               strcmp(each->text, best->text) == 0 && has_prose(each->text, best->length)) {
+        doubt = "the line was left untranslated";
+    }
+    uint64_t number = each->number;
+    for (size_t i = 0, at = 0; doubt && (i == 0 || i < best->doubt_count); i++) {
+        const uint64_t last = number;
+        for (; best->doubt_count && at < best->doubts[i].source_start; at++)
+            number += each->text[at] == '\n';
+        if (i == 0 || number != last) warn(state, number, doubt);
+    }
+    return doubt != NULL;
+}
+
+static char *result_of(const pipeline_plan *plan, const line *each, const tenure_job *job,
+                       size_t input) {
+    if (each->inner_ending) return must_have(strdup(tenure_job_translation(job, input, 0)->text));
+    return result_line(plan->format, plan->request.flags, job, input);
+}
+
+static void print_line(const line *each, const char *result, FILE *stream) {
+    fputs(each->mark, stream);
+    for (const char *end; each->inner_ending && (end = strchr(result, '\n')); result = end + 1)
+        fprintf(stream, "%.*s%s", (int)(end - result), result, each->inner_ending);
+    fprintf(stream, "%s%s", result, each->ending);
 }
 
 static void print_chunk(pipeline *state, const chunk *lines) {
@@ -228,17 +298,20 @@ static void print_chunk(pipeline *state, const chunk *lines) {
     if (!plan->out->draft) progress_clear();
     for (size_t i = 0; i < lines->count; i++) {
         const line *each = &lines->lines[i];
-        char *result = each->result
-                           ? each->result
-                           : result_line(plan->format, plan->request.flags, lines->job, input);
-        fprintf(plan->out->stream, "%s%s%s", each->mark, result, each->ending);
+        char *result = each->result ? each->result : result_of(plan, each, lines->job, input);
+        print_line(each, result, plan->out->stream);
+        if (each->was_doubtful) warn(state, each->number, "the line may be badly translated");
         if (each->result) continue;
-        if (each->key) journal_record(plan->journal, each->key, result);
-        free(result);
         const tenure_translation *best = tenure_job_translation(lines->job, input++, 0);
         state->totals.sentences += best->segment_count;
         state->totals.tokens += best->token_count;
-        warn(state, best, lines->first_number + i);
+        const bool is_doubtful = warn_of_doubts(state, best, each);
+        if (each->key) {
+            char *value = format_text("%c%s", is_doubtful ? '?' : '.', result);
+            journal_record(plan->journal, each->key, value);
+            free(value);
+        }
+        free(result);
     }
     journal_flush(plan->journal);
     state->lines_done += lines->count;
@@ -268,7 +341,7 @@ static bool pump(pipeline *state, tenure_error *error) {
         if (status == TENURE_ERROR_CANCELLED && state->failure.status != TENURE_OK) break;
         if (status != TENURE_OK) {
             size_t position = error->input ? position_of(oldest, error->input) : 0;
-            lines_blame(state->plan->input, oldest->first_number + position, error);
+            lines_blame(state->plan->input, oldest->lines[position].number, error);
             return false;
         }
         print_chunk(state, oldest);
@@ -290,7 +363,8 @@ static bool check_request(const pipeline *state, tenure_error *error) {
 
 bool pipeline_run(const pipeline_plan *plan, pipeline_totals *out_totals, tenure_error *error) {
     tenure_worker_options batching = plan->batching;
-    pipeline state = {.plan = plan, .chunk_lines = CHUNK_LINES};
+    pipeline state = {
+        .plan = plan, .chunk_lines = CHUNK_LINES, .is_watching = plan->watches_format};
     if (batching.batch > CHUNK_LINES) state.chunk_lines = batching.batch;
     batching.queue = (uint32_t)((CHUNKS_IN_FLIGHT + 1) * state.chunk_lines);
     if (plan->format == FORMAT_STREAM) state.chunk_lines = 1;
@@ -300,9 +374,10 @@ bool pipeline_run(const pipeline_plan *plan, pipeline_totals *out_totals, tenure
     bool ok = check_request(&state, error) && pump(&state, error);
     tenure_scheduler_destroy(&state.scheduler);
     while (state.oldest) drop_oldest(&state);
+    buffer_free(&state.watched);
     progress_clear();
     if (state.warnings > MAX_WARNINGS)
-        say("warning: %" PRIu64 " more lines had warnings; --json flags each",
+        say("warning: %" PRIu64 " more lines had warnings; --verbose lists them all",
             state.warnings - MAX_WARNINGS);
     *out_totals = state.totals;
     return ok;

@@ -6,6 +6,9 @@
 #include "lines.h"
 #include "results.h"
 
+/* Lines or passages that are warned of one by one, without --verbose. */
+enum { MAX_WARNINGS = 20 };
+
 typedef struct {
     tenure_model *model;
     tenure_worker_options batching;
@@ -17,7 +20,11 @@ typedef struct {
     result_format format;
     bool scoring;
     bool keeps_line_ends; /* and byte order marks; otherwise every line ends in LF */
-    journal *journal;     /* may be NULL */
+    bool joins_lines;     /* of wrapped prose; only for FORMAT_TEXT, with no prefix */
+    bool watches_format;  /* the first lines may yet show that the input is not plain text */
+    bool lists_all_doubts;
+    bool is_same_language; /* so a line that comes back as it was is no fault */
+    journal *journal;      /* may be NULL */
 } pipeline_plan;
 
 typedef struct {

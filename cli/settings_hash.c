@@ -8,9 +8,10 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
 
 /* An option counts unless it is known not to. */
 static bool changes_results(option_id id) {
-    static const option_id harmless[] = {
-        OPTION_MODEL,        OPTION_INPUT,        OPTION_OUTPUT,   OPTION_THREADS, OPTION_BATCH,
-        OPTION_BATCH_TOKENS, OPTION_MEMORY_LIMIT, OPTION_NO_CACHE, OPTION_PROFILE, OPTION_VERBOSE};
+    static const option_id harmless[] = {OPTION_MODEL,        OPTION_INPUT,    OPTION_OUTPUT,
+                                         OPTION_THREADS,      OPTION_BATCH,    OPTION_BATCH_TOKENS,
+                                         OPTION_MEMORY_LIMIT, OPTION_NO_CACHE, OPTION_PROFILE,
+                                         OPTION_VERBOSE,      OPTION_OVERWRITE};
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (id == harmless[i]) return false;
     return true;

@@ -78,8 +78,10 @@ FILE *system_open(const char *path, const char *mode);
 /* Creates a file, with a name of its own in place of the "XXXXXX" that ends `pattern`, to take the
  * place of `existing`, which may be NULL. */
 FILE *system_open_draft(char *pattern, const char *existing);
-/* The same at a fixed `path`, in place of any file that a killed program left there. It is ours
- * until `*out_lock` is closed. NULL if another program has it, and always on Windows. */
+/* The same, for its owner alone. On Windows it has the rights that its folder gives. */
+FILE *system_open_private(char *pattern);
+/* As system_open_draft, at a fixed `path`, in place of any file that a killed program left there.
+ * It is ours until `*out_lock` is closed. NULL if another program has it, and always on Windows. */
 FILE *system_claim_draft(const char *path, const char *existing, int *out_lock);
 /* These two flush the stream first. */
 bool system_sync(FILE *stream);
@@ -89,7 +91,7 @@ void system_lock_stream(FILE *stream);
 void system_unlock_stream(FILE *stream);
 
 /* Descriptors, for input that must not be waited for, and for locks. -1 is a failure. */
-enum { STANDARD_INPUT = 0, WAIT_FOREVER = -1 };
+enum { STANDARD_INPUT = 0, STANDARD_OUTPUT = 1, WAIT_FOREVER = -1 };
 
 int system_open_input(const char *path);
 bool system_describe(int descriptor, file_facts *out_facts);

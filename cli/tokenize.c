@@ -55,6 +55,7 @@ static bool run(const arguments *given, tenure_error *error) {
     engine opened = {0};
     bool ok = lines_open_input(&input, given->operand, options[OPTION_INPUT].text, error) &&
               output_open(&out, options[OPTION_OUTPUT].text, error) &&
+              (given->operand || output_check_loop(&out, input.descriptor, error)) &&
               engine_open(&opened, given, name, false, error);
     tokenizer state = {
         .model = opened.model, .from = options[OPTION_FROM].text, .to = options[OPTION_TO].text};

@@ -1,8 +1,7 @@
 #include "detection/source.h"
-#include "documents/characters.h"
-#include "documents/documents.h"
 #include "engine.h"
 #include "glossary.h"
+#include "input.h"
 #include "pipeline.h"
 #include "progress_bar.h"
 #include "settings_hash.h"
@@ -116,8 +115,8 @@ static tenure_input choose_input(const option_value *options) {
 typedef struct {
     const arguments *given;
     const option_value *options;
-    document source; /* has no data if the format is text, which streams */
-    line_reader input, aligned;
+    translation_input in;
+    line_reader aligned;
     glossary terms;
     output out;
     engine opened;
@@ -128,70 +127,24 @@ typedef struct {
     tenure_worker_options batching;
 } translation;
 
-static bool check_readable(const char *path, tenure_error *error) {
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    const size_t size = dot ? strlen(dot + 1) : 0;
-    if (size && is_among(dot + 1, size, "doc docx epub odp ods odt pdf ppt pptx rtf xls xlsx"))
-        return fail_usage(error, "%s: %s files are not read; save it as text, HTML or Markdown",
-                          path, dot);
-    if (size && is_among(dot + 1, size, "ass ssa properties strings yaml yml"))
-        return fail_usage(error,
-                          "%s: %s files are not read; convert it to SRT, PO or JSON, or give "
-                          "--format text to translate its lines, keys and all",
-                          path, dot);
-    return true;
-}
-
-/* --lines and --tokens make any file text. */
-static bool choose_document_format(translation *self, tenure_error *error) {
-    static const option_id about_lines[] = {OPTION_LINES,  OPTION_TOKENS,      OPTION_JSON,
-                                            OPTION_STREAM, OPTION_PREFIX_FILE, OPTION_PREFIX,
-                                            OPTION_SCORE,  OPTION_N_BEST,      OPTION_ALIGN};
-    const option_value *named = &self->options[OPTION_FORMAT];
-    document_format *format = &self->source.format;
-    const char *input = self->options[OPTION_INPUT].text;
-    if (!named->given && !check_readable(input, error)) return false;
-    bool follows_output = !document_format_of(input, format) && !self->given->operand;
-    for (size_t i = 0; i < COUNT_OF(about_lines); i++)
-        follows_output &= !self->options[about_lines[i]].given;
-    if (follows_output) document_format_of(self->options[OPTION_OUTPUT].text, format);
-    if (named->given) *format = (document_format)named->whole;
-    for (size_t i = 0; i < COUNT_OF(about_lines) && *format != DOCUMENT_TEXT; i++) {
-        if (!self->options[about_lines[i]].given) continue;
-        if (named->given || (about_lines[i] != OPTION_LINES && about_lines[i] != OPTION_TOKENS))
-            return fail_usage(error, "--%s is for lines of text, not %s; see --format",
-                              option_name(about_lines[i]), document_format_names[*format]);
-        *format = DOCUMENT_TEXT;
-    }
-    return document_format_is_available(*format, error);
-}
-
-static bool open_input(translation *self, tenure_error *error) {
+static bool open_output(translation *self, tenure_error *error) {
     const option_value *options = self->options;
-    const char *encoding = options[OPTION_ENCODING].text, *text = self->given->operand;
-    if (encoding && text) return fail_usage(error, "--encoding is for files and standard input");
-    file_facts facts;
-    if (text && system_stat(text, &facts) && facts.is_regular)
-        say("warning: translating the words '%s'; -i translates the file of that name", text);
-    if (!lines_open_input(&self->input, text, options[OPTION_INPUT].text, error) ||
-        (encoding && !lines_decode(&self->input, encoding, error)))
-        return false;
-    if (self->source.format == DOCUMENT_TEXT) return true;
-    char *data;
-    bool ok = lines_read_all(&self->input, MAX_DOCUMENT_BYTES, &data, &self->source.size, error);
-    self->source.data = data;
-    self->source.name = self->input.name;
-    return ok;
+    const char *path = options[OPTION_OUTPUT].text;
+    return output_spares(path, options[OPTION_GLOSSARY].text, error) &&
+           output_spares(path, aligned_path(options), error) &&
+           output_open(&self->out, path, error) &&
+           (self->given->operand ||
+            output_check_loop(&self->out, self->in.lines.descriptor, error));
 }
 
 static bool detect_source(translation *self, tenure_error *error) {
     char *sample = NULL;
     const char *text;
     size_t size;
-    if (self->source.data) {
-        if (!document_sample(&self->source, &sample, error)) return false;
+    if (self->in.whole.data) {
+        if (!document_sample(&self->in.whole, &sample, error)) return false;
         size = strlen(text = sample);
-    } else if (!lines_peek(&self->input, &text, &size, error)) {
+    } else if (!lines_peek(&self->in.lines, &text, &size, error)) {
         return false;
     }
     bool ok =
@@ -220,22 +173,31 @@ static bool prepare(translation *self, tenure_error *error) {
                                      .flags = request_flags(options),
                                      .glossary = self->terms.terms,
                                      .glossary_count = self->terms.count};
+    /* A wrong language is named before any input is waited for. */
+    if (self->in.is_undecided && !wants_detection(options) &&
+        tenure_model_pair(self->opened.model, self->request.from, self->request.to,
+                          self->request.flags, NULL, error) != TENURE_OK)
+        return false;
+    if (!input_settle(&self->in, error)) return false;
     if (wants_detection(options) && !detect_source(self, error)) return false;
     if (self->out.draft && !options[OPTION_STREAM].given)
         self->journal = journal_open(
             self->out.target, self->out.draft,
-            hash_settings(&self->opened, options, &self->request, self->source.format));
+            hash_settings(&self->opened, options, &self->request, self->in.whole.format));
     return true;
 }
 
 static bool translate_lines(translation *self, pipeline_totals *totals, tenure_error *error) {
     const option_value *options = self->options;
     result_format format = choose_format(options);
+    tenure_pair pair = {.size = sizeof pair};
+    tenure_model_pair(self->opened.model, self->request.from, self->request.to, self->request.flags,
+                      &pair, NULL);
     const pipeline_plan plan = {
         .model = self->opened.model,
         .batching = self->batching,
         .request = self->request,
-        .input = &self->input,
+        .input = &self->in.lines,
         .aligned = aligned_path(options) ? &self->aligned : NULL,
         .prefix = options[OPTION_PREFIX].text,
         .out = &self->out,
@@ -243,6 +205,11 @@ static bool translate_lines(translation *self, pipeline_totals *totals, tenure_e
         .scoring = options[OPTION_SCORE].given,
         .keeps_line_ends = self->request.input == TENURE_INPUT_TEXT && !self->given->operand &&
                            (format == FORMAT_TEXT || format == FORMAT_STREAM),
+        .joins_lines =
+            format == FORMAT_TEXT && !input_is_by_line(options) && !options[OPTION_PREFIX].given,
+        .watches_format = self->in.is_undecided,
+        .is_same_language = pair.is_same_language,
+        .lists_all_doubts = options[OPTION_VERBOSE].given,
         .journal = self->journal,
     };
     return pipeline_run(&plan, totals, error);
@@ -253,10 +220,26 @@ static int show_progress(void *bar, uint64_t done, uint64_t total) {
     return 0;
 }
 
+static void list_doubts(const translation *self, const document_result *result) {
+    size_t listed = result->doubt_count;
+    if (listed > MAX_WARNINGS && !self->options[OPTION_VERBOSE].given) listed = MAX_WARNINGS;
+    for (size_t i = 0; i < listed; i++)
+        say("warning: %s, line %" PRIu64 ": %s", self->in.whole.name, result->doubts[i].line,
+            result->doubts[i].is_untranslated ? "a passage was left untranslated"
+                                              : "a passage may be badly translated");
+    if (result->doubt_count)
+        say("warning: %s: %zu passage%s may be badly translated or not at all, the first "
+            "at line %" PRIu64 "%s",
+            self->in.whole.name, result->doubt_count, result->doubt_count == 1 ? "" : "s",
+            result->doubts[0].line,
+            listed < result->doubt_count ? "; --verbose lists them all" : "");
+}
+
 static bool translate_document(translation *self, pipeline_totals *totals, tenure_error *error) {
     progress_bar bar = {0};
     document_plan plan = {.model = self->opened.model,
                           .request = self->request,
+                          .existing = self->in.existing.data ? &self->in.existing : NULL,
                           .progress = show_progress,
                           .progress_user = &bar,
                           .journal = self->journal};
@@ -264,7 +247,7 @@ static bool translate_document(translation *self, pipeline_totals *totals, tenur
     double started_at = seconds_now();
     bool ok =
         tenure_scheduler_create(plan.model, &self->batching, &plan.scheduler, error) == TENURE_OK &&
-        document_translate(&self->source, &plan, &result, error);
+        document_translate(&self->in.whole, &plan, &result, error);
     tenure_scheduler_destroy(&plan.scheduler);
     progress_clear();
     if (!ok) return false;
@@ -274,18 +257,14 @@ static bool translate_document(translation *self, pipeline_totals *totals, tenur
         fputc('\n', self->out.stream);
     free(result.data);
     ok = output_flush(&self->out, error);
-    if (ok && result.doubt_count)
-        say("warning: %s: %zu passage%s may be badly translated or not at all, the first "
-            "at line %" PRIu64,
-            self->source.name, result.doubt_count, result.doubt_count == 1 ? "" : "s",
-            result.doubts[0].line);
+    if (ok) list_doubts(self, &result);
     free(result.doubts);
     return ok;
 }
 
 static bool translate(translation *self, tenure_error *error) {
     pipeline_totals totals;
-    if (!(self->source.data ? translate_document : translate_lines)(self, &totals, error))
+    if (!(self->in.whole.data ? translate_document : translate_lines)(self, &totals, error))
         return false;
     if (self->options[OPTION_PROFILE].given && !runtime_print_profile(self->opened.runtime, error))
         return false;
@@ -294,17 +273,6 @@ static bool translate(translation *self, tenure_error *error) {
             totals.sentences == 1 ? "" : "s", totals.tokens, totals.seconds,
             totals.tokens ? totals.tokens / totals.seconds : 0);
     return true;
-}
-
-static void suggest_encoding(const translation *self, tenure_error *error) {
-    const char *name = self->input.name;
-    if (error->status != TENURE_ERROR_TEXT || !name || self->given->operand ||
-        strncmp(error->message, name, strlen(name)) != 0 ||
-        !strstr(error->message + strlen(name), "UTF-8"))
-        return;
-    const tenure_error cause = *error;
-    error_set(error, cause.status, "%s; --encoding reads other encodings, as in --encoding %s",
-              cause.message, strstr(cause.message, "UTF-16") ? "UTF-16" : "windows-1252");
 }
 
 static void suggest_language_option(tenure_error *error) {
@@ -323,14 +291,12 @@ static bool run(const arguments *given, tenure_error *error) {
     const char *model = options[OPTION_MODEL].given ? options[OPTION_MODEL].text : DEFAULT_MODEL;
     const char *terms = options[OPTION_GLOSSARY].text;
     translation self = {.given = given, .options = options};
-    bool ok = check_usage(given, model, error) && choose_document_format(&self, error) &&
-              open_input(&self, error) &&
+    bool ok = check_usage(given, model, error) && input_open(&self.in, given, error) &&
               (!aligned_path(options) || lines_open(&self.aligned, aligned_path(options), error)) &&
-              (!terms || glossary_read(&self.terms, terms, error)) &&
-              output_open(&self.out, options[OPTION_OUTPUT].text, error) &&
+              (!terms || glossary_read(&self.terms, terms, error)) && open_output(&self, error) &&
               engine_open(&self.opened, given, model, true, error) && prepare(&self, error) &&
               translate(&self, error);
-    if (!ok) suggest_encoding(&self, error);
+    if (!ok) input_advise(&self.in, error);
     if (!ok) suggest_language_option(error);
     if (!ok && !options[OPTION_MODEL].given && self.opened.runtime && !self.opened.model)
         say("%s is the default model; -m chooses another", model);
@@ -340,8 +306,7 @@ static bool run(const arguments *given, tenure_error *error) {
     engine_close(&self.opened);
     glossary_free(&self.terms);
     lines_close(&self.aligned);
-    lines_close(&self.input);
-    free((void *)self.source.data);
+    input_close(&self.in);
     return ok;
 }
 
@@ -349,7 +314,8 @@ const command translate_command = {
     .name = "translate",
     .summary = "Translate text, subtitles, string files and pages",
     .usage = "[-m MODEL] [-f LANG] [-t LANG] [TEXT | -i FILE] [-o FILE]\n\n"
-             "The format follows the name of -i, or else -o. -f auto detects the language.\n"
+             "The format follows the name of -i or -o, or else the contents.\n"
+             "-o onto a PO or JSON file keeps its translations. -f auto detects the language.\n"
              "A long job with -o goes on where it stopped when it is run again.\n"
              "Without -m the model is " DEFAULT_MODEL ": a 2.5 GB\n"
              "download, licensed for non-commercial use only.",
@@ -360,9 +326,9 @@ const command translate_command = {
                 "  tenure translate -m ./opus-mt-en-de -i test.en --score test.de\n",
     .groups = {{"Input and output",
                 {OPTION_MODEL, OPTION_FROM, OPTION_TO, OPTION_FORCE_PAIR, OPTION_INPUT,
-                 OPTION_OUTPUT, OPTION_FORMAT, OPTION_ENCODING, OPTION_GLOSSARY, OPTION_LINES,
-                 OPTION_TOKENS, OPTION_JSON, OPTION_ALIGN, OPTION_STREAM, OPTION_PREFIX,
-                 OPTION_PREFIX_FILE, OPTION_SCORE}},
+                 OPTION_OUTPUT, OPTION_OVERWRITE, OPTION_FORMAT, OPTION_ENCODING, OPTION_GLOSSARY,
+                 OPTION_LINES, OPTION_TOKENS, OPTION_JSON, OPTION_ALIGN, OPTION_STREAM,
+                 OPTION_PREFIX, OPTION_PREFIX_FILE, OPTION_SCORE}},
                {"Search (the defaults are the model's; see tenure inspect)",
                 {OPTION_BEAM, OPTION_N_BEST, OPTION_MIN_LENGTH, OPTION_MAX_LENGTH,
                  OPTION_LENGTH_PENALTY, OPTION_STOP_RULE, OPTION_PATIENCE,

@@ -11,7 +11,7 @@ typedef struct {
     outline outline;
 } opened_document;
 
-static bool open_document(opened_document *self, const document *source) {
+static bool load(opened_document *self, const document *source) {
     if (source->size > MAX_DOCUMENT_BYTES) {
         error_set(&self->outline.failure, TENURE_ERROR_TOO_LONG,
                   "the document is larger than the limit of %d MiB", MAX_DOCUMENT_BYTES >> 20);
@@ -23,7 +23,11 @@ static bool open_document(opened_document *self, const document *source) {
     self->mark_size = starts_with(self->copy.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     self->outline.source = self->copy.data + self->mark_size;
     self->outline.size = source->size - self->mark_size;
-    return format_read(source->format, &self->outline);
+    return true;
+}
+
+static bool open_document(opened_document *self, const document *source) {
+    return load(self, source) && format_read(source->format, &self->outline);
 }
 
 static bool close_document(opened_document *self, const document *source, tenure_error *error) {
@@ -70,16 +74,29 @@ bool document_translate(const document *source, const document_plan *plan,
     if (tenure_model_pair(plan->model, plan->request.from, plan->request.to, plan->request.flags,
                           &pair, error) != TENURE_OK)
         return false;
+    const document *old = plan->existing;
+    if (pair.is_same_language && old) {
+        error_set(error, TENURE_ERROR_FORMAT,
+                  "%s would be replaced by a copy of the input, which is in the same language",
+                  old->name);
+        return false;
+    }
     if (pair.is_same_language) return document_copy(source, out_result, error);
-    opened_document self = {.outline.language = pair.to};
+    opened_document existing = {0};
+    opened_document self = {.outline = {.language = pair.to,
+                                        .source_language = pair.from,
+                                        .existing = old ? &existing.outline : NULL}};
     buffer out = {0};
-    if (open_document(&self, source) && translate_passages(&self.outline, plan, out_result)) {
+    if ((!old || load(&existing, old)) && open_document(&self, source) &&
+        translate_passages(&self.outline, plan, out_result)) {
         /* gettext's tools refuse a byte order mark. */
-        buffer_add(&out, BYTE_ORDER_MARK, source->format == DOCUMENT_PO ? 0 : self.mark_size);
+        buffer_add(&out, BYTE_ORDER_MARK,
+                   source->format == DOCUMENT_PO ? 0 : (old ? &existing : &self)->mark_size);
         if (format_write(source->format, &self.outline, &out))
             list_doubts(&self.outline, out_result);
     }
     bool ok = close_document(&self, source, error);
+    if (old) ok &= close_document(&existing, old, error);
     if (!ok) buffer_free(&out);
     out_result->data = out.data;
     out_result->size = out.size;
@@ -89,6 +106,7 @@ bool document_translate(const document *source, const document_plan *plan,
 static void gather_words(const outline *self, buffer *words) {
     buffer_add_text(words, "");
     for (size_t i = 0; i < ITEM_COUNT(passage, self->passages); i++) {
+        if (!ITEMS(passage, self->passages)[i].dialect) continue;
         for (const char *at = text_of(self, &ITEMS(passage, self->passages)[i]); *at;
              at += character_size(at)) {
             if (words->size + 8 > SAMPLE_BYTES) return;
@@ -99,7 +117,7 @@ static void gather_words(const outline *self, buffer *words) {
 }
 
 bool document_sample(const document *source, char **out_text, tenure_error *error) {
-    opened_document self = {.outline = {.language = "", .is_sample = true}};
+    opened_document self = {.outline = {.language = "", .source_language = "", .is_sample = true}};
     buffer words = {0};
     if (open_document(&self, source)) gather_words(&self.outline, &words);
     self.outline.texts.failed |= words.failed;

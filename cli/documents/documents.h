@@ -21,6 +21,8 @@ typedef enum {
     DOCUMENT_FORMAT_COUNT
 } document_format;
 
+#define READ_AS_TEXT "--format text translates its lines, keys and all"
+
 /* As --format takes them. */
 extern const char *const document_format_names[DOCUMENT_FORMAT_COUNT];
 
@@ -29,6 +31,27 @@ const char *const *document_extensions(document_format format);
 
 /* By the extension, in any case. False, with DOCUMENT_TEXT, if it is none of theirs. */
 bool document_format_of(const char *file_name, document_format *out_format);
+
+/* False, with TENURE_ERROR_UNSUPPORTED, if the extension is that of a structured file which has no
+ * reader. `file_name` may be NULL. */
+bool document_check_name(const char *file_name, tenure_error *error);
+
+typedef struct {
+    const char *description; /* such as "JSON"; NULL for plain text */
+    document_format format;  /* DOCUMENT_TEXT if it is plain text or has no reader */
+    bool is_undecided;       /* it is text so far, but the lines to come may show otherwise */
+    bool is_out_of_memory;   /* so nothing is known; it has a description */
+} document_kind;
+
+/* What a file plainly is, by all of its bytes or only the first. It looks at up to 1 MiB. */
+document_kind document_recognise(const char *data, size_t size, bool is_whole);
+/* Says that `name`, of that kind, will not be translated as text. Always false. */
+bool document_refuse(const char *name, document_kind kind, tenure_error *error);
+
+/* Whether a file of it holds translations that can be brought up to date. */
+static inline bool document_format_is_table(document_format format) {
+    return format == DOCUMENT_PO || format == DOCUMENT_JSON;
+}
 
 /* TENURE_ERROR_UNSUPPORTED if the format's parser is missing. `error` may be NULL. */
 bool document_format_is_available(document_format format, tenure_error *error);
@@ -50,6 +73,9 @@ typedef struct {
      * bytes of text. Non-zero stops the work with TENURE_ERROR_CANCELLED. */
     int (*progress)(void *user, uint64_t done, uint64_t total);
     void *progress_user;
+    /* NULL, or the file that the result will replace, if document_format_is_table. The result is
+     * then that file, with only what it lacks translated. */
+    const document *existing;
     struct journal *journal; /* NULL, or where an interrupted run left its work */
 } document_plan;
 

@@ -12,7 +12,7 @@ static const struct {
     [DOCUMENT_SRT] = {{".srt"}, srt_read, NULL},
     [DOCUMENT_VTT] = {{".vtt"}, vtt_read, NULL},
     [DOCUMENT_PO] = {{".po", ".pot"}, po_read, po_write},
-    [DOCUMENT_JSON] = {{".json", ".arb"}, json_table_read, NULL},
+    [DOCUMENT_JSON] = {{".json", ".arb"}, json_table_read, json_table_write},
     [DOCUMENT_MARKDOWN] = {{".md", ".markdown"}, markdown_read, markdown_write},
     [DOCUMENT_HTML] = {{".html", ".htm", ".xhtml"}, html_read, NULL},
     [DOCUMENT_WRAPPED] = {{NULL}, text_read, NULL},
@@ -64,7 +64,8 @@ static int compare_starts(const void *one, const void *other) {
 }
 
 bool format_read(document_format format, outline *self) {
-    if (!check_encoding(self)) return false;
+    if (!check_encoding(self) || (self->existing && !check_encoding(self->existing)))
+        return outline_is_sound(self);
     formats[format].read(self);
     outline_end_passage(self);
     if (self->passages.size)
@@ -84,6 +85,15 @@ bool format_write(document_format format, outline *self, buffer *out) {
         formats[format].write(self, out);
     else
         outline_splice(self, range_of(0, self->size), out);
+    for (size_t i = 0; i < ITEM_COUNT(passage, self->passages); i++) {
+        passage *each = &ITEMS(passage, self->passages)[i];
+        if (!each->is_translated || !each->dialect ||
+            strcmp(text_of(self, each), translation_of(self, each)) != 0 ||
+            !has_prose(text_of(self, each), strlen(text_of(self, each))))
+            continue;
+        each->is_translated = false;
+        each->is_doubtful = true;
+    }
     self->texts.failed |= out->failed;
     return outline_is_sound(self);
 }

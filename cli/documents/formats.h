@@ -13,8 +13,11 @@ bool format_write(document_format format, outline *self, buffer *out);
 
 void text_read(outline *self);
 void srt_read(outline *self);
+/* Whether `text` starts with the times of a cue. */
+bool subtitle_has_times(const char *text);
 void vtt_read(outline *self);
 void json_table_read(outline *self);
+void json_table_write(outline *self, buffer *out);
 void po_read(outline *self);
 void po_write(outline *self, buffer *out);
 bool markdown_is_available(tenure_error *error);
@@ -41,6 +44,9 @@ typedef enum { STRING_MESSAGE, STRING_PRINTF, STRING_JAVA } string_kind;
 void string_read(outline *self, range quoted, string_kind kind);
 /* Adds its characters to `text`, and if `places` is not NULL a range for each byte of them. */
 void string_decode(const outline *self, range quoted, buffer *text, buffer *places);
+/* Of its characters, however they are spelled: mix_text of them, from EMPTY_STRING_HASH. */
+enum { EMPTY_STRING_HASH = 1 };
+uint64_t string_hash(const outline *self, range quoted);
 void escape_string(buffer *out, const char *text, size_t at);
 
 #endif

@@ -1,25 +1,29 @@
 /* HTML. Every tag stays, inside the same elements, so the tree is never built: the time is linear
  * and there is no limit on nesting. */
 #include "formats.h"
+#include "html_declarations.h"
 #include "html_tags.h"
 
-#define INLINE                                                                               \
-    "a abbr acronym b bdi bdo big cite data del dfn em font i ins mark nobr q s small span " \
-    "strike "                                                                                \
-    "strong sub sup time u wbr"
 #define WORDS "code kbd samp var tt svg math img input"
 #define UNTRANSLATED "code kbd samp var tt svg math pre listing"
 #define RAW_TEXT "script style textarea title xmp iframe noembed noframes plaintext"
 #define VOID "area base br col embed hr img input link meta param source track wbr"
 #define END_IS_OPTIONAL "p li dt dd td th tr option"
 
-enum { LONGEST_RAISED_MARK = 1024 };
+enum { LONGEST_RAISED_MARK = 1024, MAX_LANGUAGE_DEPTH = 8 };
 
 static void escape_attribute(buffer *out, const char *text, size_t at) {
     if (text[at] == '"' || text[at] == '\'')
         buffer_add_text(out, text[at] == '"' ? "&quot;" : "&#39;");
     else
         escape_markup(out, text, at);
+}
+
+static void escape_unquoted(buffer *out, const char *text, size_t at) {
+    if (is_one_of(text[at], " =`"))
+        buffer_add_text(out, text[at] == ' ' ? "&#32;" : text[at] == '=' ? "&#61;" : "&#96;");
+    else
+        escape_attribute(out, text, at);
 }
 
 /* In Markdown, a line that starts otherwise could end the HTML. */
@@ -29,6 +33,7 @@ static bool starts_with_text(const char *text) {
 
 static const dialect content = {.escape = escape_markup, .may_start_line = starts_with_text};
 static const dialect attribute_value = {.escape = escape_attribute};
+static const dialect unquoted_value = {.escape = escape_unquoted};
 
 typedef struct {
     outline *file;
@@ -38,6 +43,8 @@ typedef struct {
     size_t links;        /* that are open */
     bool has_bare_words; /* in this passage, outside links */
     size_t word_end;     /* past the closing tags that touch the last lower-case letter */
+    html_page *page;
+    int depth; /* of elements in the source language that lie inside those in another */
 } reader;
 
 static bool is(const reader *self, const html_tag *tag, const char *names) {
@@ -45,27 +52,20 @@ static bool is(const reader *self, const html_tag *tag, const char *names) {
 }
 
 static range value_of(const reader *self, const html_tag *tag, const char *name) {
-    html_attribute each;
-    for (size_t at = tag->name.end; html_next_attribute(self->source, &at, tag->whole.end, &each);)
-        if (is_named(self->source, each.name, name)) return each.value;
-    return (range){0};
+    return html_attribute_named(self->source, tag, name).value;
 }
 
-/* Where `word` ends in `value`, or 0. */
-static size_t find_in(const reader *self, range value, const char *word) {
-    for (size_t at = value.start, size = strlen(word); at + size <= value.end; at++)
-        if (strncasecmp(self->source + at, word, size) == 0) return at + size;
-    return 0;
+static bool has_class(const reader *self, const html_tag *tag, const char *name) {
+    return html_find_in(self->source, value_of(self, tag, "class"), name);
 }
 
 /* On the whole page this is meant for browsers, and not for someone who asks for a translation.
  * Material's fonts draw the icon that a word names. */
 static bool is_marked_untranslated(const reader *self, const html_tag *tag) {
-    range classes = value_of(self, tag, "class");
     return !is(self, tag, "html body") &&
            (is_named(self->source, value_of(self, tag, "translate"), "no") ||
-            find_in(self, classes, "notranslate") || find_in(self, classes, "material-icons") ||
-            find_in(self, classes, "material-symbols"));
+            has_class(self, tag, "notranslate") || has_class(self, tag, "material-icons") ||
+            has_class(self, tag, "material-symbols"));
 }
 
 static bool has_same_name(const reader *self, const html_tag *one, const html_tag *other) {
@@ -166,11 +166,43 @@ static bool prints_value(const char *tag) {
     return starts_with(tag, "<%=") || starts_with(tag, "<?=") || starts_with(tag, "<?php echo");
 }
 
+static void read_part(reader self);
+
+/* A block in another language stays, but for its elements that are in the source's again. */
+static void read_foreign(reader *self, const html_tag *start) {
+    reader inner = {self->file,         self->source,
+                    self->at,           end_of_element(self, start),
+                    .page = self->page, .depth = self->depth + 1};
+    self->at = inner.end;
+    end_passage(self);
+    for (html_tag tag; html_next_tag(self->source, range_of(inner.at, inner.end), &tag);) {
+        inner.at = tag.whole.end;
+        if (!tag.name.end || tag.is_end) continue;
+        if (is(self, &tag, RAW_TEXT)) {
+            inner.at = html_raw_text_end(self->source, &tag, inner.end);
+        } else if (is_marked_untranslated(self, &tag) || is(self, &tag, UNTRANSLATED)) {
+            inner.at = end_of_element(&inner, &tag);
+        } else if (html_language_of(self->page, &tag) == HTML_SOURCE_LANGUAGE) {
+            reader part = inner;
+            part.at = tag.whole.start;
+            part.end = inner.at = end_of_element(&inner, &tag);
+            if (part.depth <= MAX_LANGUAGE_DEPTH)
+                read_part(part);
+            else
+                outline_leave(self->file, tag.whole);
+        }
+    }
+    self->file->dialect = &content;
+}
+
 static void read_tag(reader *self, const html_tag *tag) {
     bool is_start = tag->name.end && !tag->is_end;
-    bool is_marked = is_start && is_marked_untranslated(self, tag);
+    bool is_kept = is_start && is_marked_untranslated(self, tag);
+    if (is_start) html_note_start(self->page, tag);
+    bool is_foreign = is_start && html_language_of(self->page, tag) == HTML_OTHER_LANGUAGE;
+    bool is_marked = is_kept || is_foreign;
     self->at = tag->whole.end;
-    if (is_start && !is_marked && tag->name.end + 1 < tag->whole.end)
+    if (is_start && !is_marked && (tag->name.end + 1 < tag->whole.end || is(self, tag, "option")))
         buffer_add(&self->tags, tag, sizeof *tag);
 
     if (is_start && is(self, tag, RAW_TEXT)) {
@@ -178,16 +210,18 @@ static void read_tag(reader *self, const html_tag *tag) {
         end_passage(self);
         if (is(self, tag, "title") && !is_marked) add_text(self, end);
         self->at = end;
+    } else if (is_foreign && !is_kept && !is(self, tag, HTML_INLINE " " WORDS " " UNTRANSLATED)) {
+        read_foreign(self, tag);
     } else if (is_marked || (is_start && is(self, tag, UNTRANSLATED " " WORDS))) {
         self->at = end_of_element(self, tag);
-        if (is(self, tag, INLINE " " WORDS) && self->at < self->end)
+        if (is(self, tag, HTML_INLINE " " WORDS) && self->at < self->end)
             outline_add_mark(self->file, TENURE_SPAN_ELEMENT, range_of(tag->whole.start, self->at));
         else
             end_passage(self);
     } else if (is_start && is(self, tag, "sup") && end_of_raised_mark(self, tag)) {
         self->at = end_of_raised_mark(self, tag);
         outline_add_mark(self->file, TENURE_SPAN_CLOSE, range_of(tag->whole.start, self->at));
-    } else if (is(self, tag, INLINE)) {
+    } else if (is(self, tag, HTML_INLINE)) {
         read_inline(self, tag);
     } else if (prints_value(self->source + tag->whole.start) && self->at < self->end) {
         outline_add_mark(self->file, TENURE_SPAN_WORD, tag->whole);
@@ -200,23 +234,39 @@ static void read_tag(reader *self, const html_tag *tag) {
     }
 }
 
-static void replace(const reader *self, range value, const char *text) {
-    if (value.start < value.end && !is_named(self->source, value, text))
-        outline_replace(self->file, value, text);
-}
-
-/* The output is UTF-8 in the target language, whatever the page said of itself. */
-static void update_declarations(const reader *self, const html_tag *tag) {
-    if (is(self, tag, "html") && *self->file->language) {
-        replace(self, value_of(self, tag, "lang"), self->file->language);
-        replace(self, value_of(self, tag, "xml:lang"), self->file->language);
+/* An <option> without a value submits its text, which is about to change. */
+static void keep_submitted_value(const reader *self, const html_tag *option) {
+    if (html_attribute_named(self->source, option, "value").name.end) return;
+    buffer added = {0};
+    buffer_add_text(&added, " value=\"");
+    const size_t start = added.size;
+    bool has_letter = false, has_space = false;
+    html_tag tag;
+    for (size_t at = option->whole.end; at < self->end;) {
+        if (!html_next_tag(self->source, range_of(at, self->end), &tag))
+            tag = (html_tag){.whole = range_of(self->end, self->end)};
+        for (size_t code_end = 0; at < tag.whole.start; at++) {
+            const char byte = self->source[at];
+            if (at >= code_end)
+                code_end = at + html_template_size(self->source, range_of(at, tag.whole.start));
+            has_letter |= at >= code_end && !is_continuation(byte) &&
+                          is_letter(character_at(self->source + at));
+            if (!is_white(byte) && has_space && added.size > start) buffer_add_byte(&added, ' ');
+            if ((has_space = is_white(byte))) continue;
+            if (at >= code_end && is_one_of(byte, "\"<"))
+                escape_attribute(&added, self->source, at);
+            else
+                buffer_add_byte(&added, byte);
+        }
+        if (tag.name.end && !is(self, &tag, HTML_INLINE " img")) break;
+        if (prints_value(self->source + at))
+            buffer_add(&added, self->source + at, tag.whole.end - at);
+        at = tag.whole.end;
     }
-    if (!is(self, tag, "meta")) return;
-    replace(self, value_of(self, tag, "charset"), "utf-8");
-    range type = value_of(self, tag, "content");
-    size_t charset = find_in(self, type, "charset=");
-    if (charset && is_named(self->source, value_of(self, tag, "http-equiv"), "content-type"))
-        replace(self, range_of(charset, type.end), "utf-8");
+    buffer_add_byte(&added, '"');
+    self->file->texts.failed |= added.failed;
+    if (has_letter && !added.failed) html_add_attribute(self->file, option, added.data);
+    buffer_free(&added);
 }
 
 static void read_attributes(const reader *self, const html_tag *tag) {
@@ -232,15 +282,24 @@ static void read_attributes(const reader *self, const html_tag *tag) {
         bool is_text = is_named(source, each.name, "alt title placeholder label aria-label") ||
                        (is_summary && is_named(source, each.name, "content")) ||
                        (is_button && is_named(source, each.name, "value"));
-        if (!is_text || !each.is_quoted) continue;
-        add_words(self, each.value);
-        outline_end_passage(self->file);
+        if (!is_text || each.value.start == each.value.end) continue;
+        /* The value of a button that has a name is sent with its form. */
+        bool is_sent = is_named(source, each.name, "value") && value_of(self, tag, "name").end &&
+                       is_named(source, value_of(self, tag, "type"), "submit");
+        if (is_sent) {
+            outline_leave(self->file, each.value);
+        } else {
+            self->file->dialect = each.is_quoted ? &attribute_value : &unquoted_value;
+            add_words(self, each.value);
+            outline_end_passage(self->file);
+        }
     }
-    update_declarations(self, tag);
+    if (is(self, tag, "option")) keep_submitted_value(self, tag);
+    if (!is(self, tag, UNTRANSLATED)) html_update_tag(self->page, tag);
 }
 
-void html_read_part(outline *file, range part) {
-    reader self = {file, file->source, .at = part.start, .end = part.end};
+static void read_part(reader self) {
+    outline *file = self.file;
     file->dialect = &content;
     for (html_tag tag; html_next_tag(self.source, range_of(self.at, self.end), &tag);) {
         add_text(&self, tag.whole.start);
@@ -249,24 +308,19 @@ void html_read_part(outline *file, range part) {
     add_text(&self, self.end);
     end_passage(&self);
 
-    file->dialect = &attribute_value;
     for (size_t i = 0; i < ITEM_COUNT(html_tag, self.tags); i++)
         read_attributes(&self, &ITEMS(html_tag, self.tags)[i]);
     file->texts.failed |= self.tags.failed;
     buffer_free(&self.tags);
 }
 
-static void update_xml_declaration(outline *file) {
-    const reader self = {.file = file, .source = file->source};
-    html_tag tag;
-    if (!starts_with(file->source, "<?xml ") ||
-        !html_next_tag(file->source, range_of(0, file->size), &tag))
-        return;
-    tag.name.end = (uint32_t)strlen("<?xml");
-    replace(&self, value_of(&self, &tag, "encoding"), "utf-8");
+void html_read_part(outline *file, range part) {
+    html_page page = html_page_of(file);
+    read_part((reader){file, file->source, part.start, part.end, .page = &page});
 }
 
-void html_read(outline *self) {
-    update_xml_declaration(self);
-    html_read_part(self, range_of(0, self->size));
+void html_read(outline *file) {
+    html_page page = html_page_of(file);
+    read_part((reader){file, file->source, 0, file->size, .page = &page});
+    html_update_page(&page);
 }

@@ -32,6 +32,19 @@ bool html_next_attribute(const char *source, size_t *at, size_t end,
     return true;
 }
 
+html_attribute html_attribute_named(const char *source, const html_tag *tag, const char *names) {
+    html_attribute each;
+    for (size_t at = tag->name.end; html_next_attribute(source, &at, tag->whole.end, &each);)
+        if (is_named(source, each.name, names)) return each;
+    return (html_attribute){0};
+}
+
+size_t html_find_in(const char *source, range value, const char *word) {
+    for (size_t at = value.start, size = strlen(word); at + size <= value.end; at++)
+        if (strncasecmp(source + at, word, size) == 0) return at + size;
+    return 0;
+}
+
 /* The place of the ">" that closes the comment at `start`, or `end`. */
 static size_t comment_end(const char *source, size_t start, size_t end) {
     size_t at = find_byte(source, start + 2, end, '>');

@@ -1,90 +1,194 @@
-/* String tables in JSON. Values are translated, at any depth, and keys never are. A parser that
- * builds a tree would lose the layout, the order of repeated keys and the spelling of numbers. */
+/* String tables in JSON. Values are translated, at any depth, and keys never are. */
 #include "formats.h"
-
-enum { MAX_DEPTH = 256 };
+#include "index.h"
+#include "json_values.h"
+#include "locales.h"
+#include "plural_forms.h"
 
 typedef struct {
     outline *file;
-    size_t at;
+    json_tree source, existing;
+    bool has_descriptions; /* each message is in an object, beside notes for its translator */
+    buffer text;
 } reader;
 
-/* Comments are not JSON, but string tables have them. */
-static char peek(reader *self) {
-    for (;;) {
-        const char *text = self->file->source + self->at, *end;
-        if (is_white(*text))
-            self->at++;
-        else if (starts_with(text, "//"))
-            self->at += strcspn(text, "\r\n");
-        else if (starts_with(text, "/*") && (end = strstr(text + 2, "*/")))
-            self->at += (size_t)(end + 2 - text);
-        else
-            return *text;
-    }
+static bool has_key(const reader *self, const json_value *each, const char *keys) {
+    return each->key.end && is_among(self->file->source + each->key.start + 1,
+                                     each->key.end - each->key.start - 2, keys);
 }
 
-static bool expected(const reader *self, const char *what) {
-    return outline_fail(self->file, TENURE_ERROR_FORMAT, self->at, "not JSON: expected %s", what);
+/* Such as "@metadata", "@@locale" and "$schema". */
+static bool is_metadata(const reader *self, const json_value *each) {
+    return each->key.end && is_one_of(self->file->source[each->key.start + 1], "@$");
 }
 
-static bool read_string(reader *self, range *out_quoted) {
-    if (peek(self) != '"') return expected(self, "a key in double quotes");
-    const char *source = self->file->source;
-    size_t start = self->at;
-    for (self->at++; source[self->at] != '"'; self->at++) {
-        if (!source[self->at] || line_end_size(source + self->at))
-            return expected(self, "the string's closing quote");
-        if (source[self->at] == '\\' && !is_one_of(source[++self->at], "\"\\/bfnrtu"))
-            return expected(self, "an escape such as \\n or \\\\ after the backslash");
-    }
-    *out_quoted = range_of(start, ++self->at);
-    return true;
-}
-
-static bool read_literal(reader *self) {
-    const char *text = self->file->source + self->at;
-    size_t size = 0;
-    while (is_alphanumeric(text[size]) || is_one_of(text[size], "+-.")) size++;
-    if (!is_digit(text[*text == '-']) && !is_among(text, size, "true false null"))
-        return expected(self, "a value");
-    self->at += size;
-    return true;
-}
-
-static bool read_value(reader *self, int depth, bool is_wanted) {
-    char first = peek(self), last = first == '{' ? '}' : ']';
-    range quoted = {0};
-    if (first == '"') {
-        if (!read_string(self, &quoted)) return false;
-        if (is_wanted) string_read(self->file, quoted, STRING_MESSAGE);
-        return true;
-    }
-    if (first != '{' && first != '[') return read_literal(self);
-    if (depth == MAX_DEPTH)
-        return outline_fail(self->file, TENURE_ERROR_TOO_LONG, self->at,
-                            "nested more deeply than the limit of %d", MAX_DEPTH);
-    for (self->at++; peek(self) != last;) {
-        bool is_metadata = false;
-        if (first == '{') {
-            if (!read_string(self, &quoted)) return false;
-            if (peek(self) != ':') return expected(self, "a colon");
-            self->at++;
-            /* Such as "@metadata", "@@locale" and "$schema". */
-            is_metadata = is_one_of(self->file->source[quoted.start + 1], "@$");
+/* As the files of Chrome's extensions, Docusaurus and FormatJS are. */
+static bool has_descriptions(const reader *self, const json_value *root) {
+    FOR_EACH_MEMBER(entry, root) {
+        if (is_metadata(self, entry) || has_key(self, entry, "smartling")) continue;
+        bool has_message = false;
+        FOR_EACH_MEMBER(each, entry) {
+            if (has_key(self, each, "message defaultMessage"))
+                has_message = json_kind(&self->source, each) == '"';
+            else if (!has_key(self, each, "description placeholders example meaning comment id"))
+                return false;
         }
-        if (!read_value(self, depth + 1, is_wanted && !is_metadata)) return false;
-        if (peek(self) == ',')
-            self->at++;
-        else if (peek(self) != last)
-            return expected(self, first == '{' ? "a comma or }" : "a comma or ]");
+        if (!has_message) return false;
     }
-    self->at++;
     return true;
+}
+
+/* Whether the existing file's value is a string that is neither empty nor the source's. */
+static bool is_translation(const reader *self, const json_value *old, const json_value *own) {
+    if (json_kind(&self->existing, old) != '"') return false;
+    uint64_t hash = string_hash(self->existing.file, old->value);
+    return hash != EMPTY_STRING_HASH && hash != string_hash(self->file, own->value);
+}
+
+static const char *text_made(reader *self) {
+    self->file->texts.failed |= self->text.failed;
+    return self->text.failed ? "" : self->text.data;
+}
+
+static bool has_in_value(const reader *self, const json_value *each, const char *text) {
+    for (size_t at = each->value.start; at < each->value.end; at++)
+        if (starts_with(self->file->source + at, text)) return true;
+    return false;
+}
+
+/* Adds `item_few` and its like before an `item_other`, as i18next names plurals, or `few` before an
+ * `other`. They are copies of that one. */
+static void add_plurals(reader *self, const json_value *parent, const json_value *old_parent,
+                        const json_value *own) {
+    const char *source = self->file->source, *key = source + own->key.start;
+    if (own->key.end - own->key.start < sizeof "other" + 1) return;
+    const range stem = range_of(own->key.start, own->key.end - sizeof "other");
+    const size_t size = stem.end - stem.start;
+    if (!starts_with(key + size, "other\"") || (size > 1 && key[size - 1] != '_') ||
+        memchr(key, STAND_IN, size))
+        return;
+    const uint64_t hash = string_hash(self->file, stem);
+    const json_value *one = json_find(&self->source, parent, mix_text(hash, "one", 3));
+    if (!one && (size == 1 || !has_in_value(self, own, "{{count"))) return;
+    if (size > 8 && starts_with(key + size - 8, "ordinal_")) {
+        outline_doubt(self->file, own->key);
+        return;
+    }
+
+    if (json_kind(&self->source, one) == '"' && plural_one_is_wide(self->file->language) &&
+        json_find(&self->source, parent, own->name) == own && has_in_value(self, own, "{count") &&
+        !has_in_value(self, one, "{count") &&
+        !is_translation(self, json_find(&self->existing, old_parent, one->name), one))
+        outline_repeat(self->file, one->value, "\1", own->value, true);
+
+    size_t lead = own->key.start;
+    while (is_one_of(source[lead - 1], " \t")) lead--;
+    lead -= source[lead - 1] == '\n';
+    lead -= source[lead - 1] == '\r';
+    bool needs_review = false;
+    buffer_cut(&self->text, 0);
+    for (const char *const *each = plural_categories; *each; each++) {
+        uint64_t name = mix_text(hash, *each, strlen(*each));
+        if (!plural_is_used(self->file->language, *each) ||
+            json_find(&self->source, parent, name) ||
+            is_translation(self, json_find(&self->existing, old_parent, name), own))
+            continue;
+        buffer_add(&self->text, key, size);
+        buffer_add_text(&self->text, *each);
+        buffer_add_text(&self->text, source[own->value.start - 1] == ' ' ? "\": \1," : "\":\1,");
+        buffer_add(&self->text, source + lead, own->key.start - lead);
+        needs_review |= plural_needs_review(self->file->language, *each);
+    }
+    if (!self->text.size) return;
+    buffer_add_byte(&self->text, '"');
+    outline_repeat(self->file, range_of(stem.start, stem.start + 1), text_made(self), own->value,
+                   needs_review);
+}
+
+/* ARB names its language, with underscores. */
+static void update_locale(reader *self, const json_value *own, const json_value *old) {
+    const char *language = self->file->language;
+    if (is_translation(self, old, own)) {
+        const char *named = self->existing.file->source + old->value.start + 1;
+        const tenure_locale declared = locale_at(named), target = locale_at(language);
+        if (!is_same_language(&declared, &target))
+            outline_fail(self->existing.file, TENURE_ERROR_FORMAT, old->value.start,
+                         "its @@locale is '%.*s', but the target is '%s'",
+                         (int)strcspn(named, "\""), named, language);
+        return;
+    }
+    buffer_cut(&self->text, 0);
+    buffer_add_byte(&self->text, '"');
+    for (; *language; language++)
+        buffer_add_byte(&self->text, (char)(*language == '-' ? '_' : *language));
+    buffer_add_byte(&self->text, '"');
+    outline_replace(self->file, own->value, text_made(self));
+}
+
+/* A table may hold settings, too. */
+static bool is_setting(const reader *self, const json_value *own) {
+    const char *text = self->file->source + own->value.start + 1;
+    return is_lower_case(*text) &&
+           is_among(text, own->value.end - own->value.start - 2, "true false null ltr rtl");
+}
+
+/* `old` is the value in the same place of the existing file, or NULL. */
+static void read_value(reader *self, const json_value *own, const json_value *old, int depth,
+                       bool is_wanted) {
+    const char kind = json_kind(&self->source, own), old_kind = json_kind(&self->existing, old);
+    if (old && kind != old_kind && is_one_of(kind, "\"{[") && is_one_of(old_kind, "\"{[")) {
+        outline_fail(self->existing.file, TENURE_ERROR_FORMAT, old->value.start,
+                     "this is %s, and in the input it is not",
+                     old_kind == '"'   ? "a string"
+                     : old_kind == '{' ? "an object"
+                                       : "an array");
+        return;
+    }
+    if (kind == '"' && depth == 1 && has_key(self, own, "@@locale") && *self->file->language) {
+        update_locale(self, own, old);
+        if (!is_translation(self, old, own)) return;
+    }
+    if (kind == '"' && is_translation(self, old, own)) {
+        buffer_cut(&self->text, 0);
+        buffer_add(&self->text, self->existing.file->source + old->value.start,
+                   old->value.end - old->value.start);
+        outline_replace(self->file, own->value, text_made(self));
+    } else if (kind == '"' && is_wanted && !is_setting(self, own)) {
+        string_read(self->file, own->value, STRING_MESSAGE);
+    }
+    FOR_EACH_MEMBER(each, own) {
+        if (!outline_is_sound(self->file)) return;
+        bool wants = is_wanted && !is_metadata(self, each);
+        if (self->has_descriptions && depth == 1)
+            wants = wants && has_key(self, each, "message defaultMessage");
+        if (wants && json_kind(&self->source, each) == '"') add_plurals(self, own, old, each);
+        read_value(self, each, json_find(&self->existing, old, each->name), depth + 1, wants);
+    }
+}
+
+/* These are JSON, but most of their strings are not for people. */
+static const char *other_format_of(const json_tree *tree, const json_value *root) {
+    if (json_find_key(tree, root, "nbformat") && json_find_key(tree, root, "cells"))
+        return "a notebook";
+    if (json_find_key(tree, root, "sourceLanguage") &&
+        json_kind(tree, json_find_key(tree, root, "strings")) == '{')
+        return "an Xcode string catalogue";
+    return NULL;
 }
 
 void json_table_read(outline *file) {
-    reader self = {file, 0};
-    if (peek(&self) && read_value(&self, 0, true) && peek(&self))
-        expected(&self, "the end of the file");
+    reader self = {.file = file, .source.file = file, .existing.file = file->existing};
+    const json_value *root = json_read(&self.source);
+    const json_value *old = file->existing ? json_read(&self.existing) : NULL;
+    const char *other = other_format_of(&self.source, root);
+    if (other)
+        outline_fail(file, TENURE_ERROR_FORMAT, root->value.start,
+                     "this is %s, which is not read; " READ_AS_TEXT, other);
+    if (root && outline_is_sound(file)) {
+        self.has_descriptions = has_descriptions(&self, root);
+        read_value(&self, root, old, 0, true);
+    }
+    json_free(&self.source);
+    json_free(&self.existing);
+    buffer_free(&self.text);
 }

@@ -6,6 +6,28 @@
 
 #include <md4c.h>
 
+/* What md4c is given in place of a page, so that it reads it as other programs do: the page with a
+ * few bytes inserted. All zero is empty. */
+typedef struct {
+    buffer text;   /* empty if nothing was inserted */
+    buffer places; /* for each insertion, a range in `text` and the offset in the page after it */
+} markdown_draft;
+
+typedef struct {
+    range inserted;
+    uint32_t origin;
+} markdown_insertion;
+
+void markdown_prepare(const char *text, size_t size, markdown_draft *out_draft);
+/* False after recording what would cost md4c more than the page's size justifies. */
+bool markdown_check_limits(outline *file, size_t start);
+
+/* Gives each heading of `out` that is linked to the anchor that it had. The page is from `base`. */
+void markdown_keep_anchors(outline *file, buffer *out, size_t base);
+
+/* Where the markup begins that comes before a block's first text, which is at `at`. */
+size_t markdown_block_start(const char *source, size_t at, bool has_markup);
+
 /* As md_parse, in GitHub's dialect. markdown_is_available must have been true. */
 bool markdown_parse(const char *text, size_t size, MD_PARSER parser, void *user);
 

@@ -4,13 +4,13 @@
 
 #include "html_tags.h"
 
-enum { LONGEST_EXTENSION = 256, MAX_LIST_DEPTH = 128, MAX_LINK_GROWTH = 16, STOP = -1 };
+enum { LONGEST_EXTENSION = 256, MAX_LINK_GROWTH = 16, STOP = -1 };
 
 typedef struct {
     outline *file;
     buffer events; /* of the current block */
     MD_BLOCKTYPE block;
-    size_t containers, pictures;
+    size_t quotations, pictures;
     size_t link;         /* the first event inside the current one */
     uint32_t known_end;  /* of the last event that has a place */
     uint64_t link_bytes; /* a reference counts each time that it is used */
@@ -125,8 +125,7 @@ static void add_soft_break(const reader *self, gap *markup, size_t known_end) {
     outline_add_fold(self->file, range_of(start, end), false);
 }
 
-/* Takes in the markup before the block's first text. */
-static size_t find_start(const char *source, size_t at, bool has_markup) {
+size_t markdown_block_start(const char *source, size_t at, bool has_markup) {
     at -= at && source[at - 1] == '\\';
     if (has_markup && at >= 2 && source[at - 1] == ' ' && source[at - 2] == '`') at--;
     while (has_markup && at && is_one_of(source[at - 1], "*_~`[!<")) at--;
@@ -152,7 +151,7 @@ static void add_events(reader *self, const event *events, size_t count) {
     while (first < count && !events[first].source.end) first++;
     if (first == count) return;
     const char *source = file->source;
-    gap markup = {find_start(source, events[first].source.start, first > 0), events,
+    gap markup = {markdown_block_start(source, events[first].source.start, first > 0), events,
                   events + first};
     bool ends_in_markup = false;
     if (starts_with(source + markup.start, "$$")) return;
@@ -177,8 +176,9 @@ static void add_events(reader *self, const event *events, size_t count) {
 /* Such as ":::tip" and "!!! note", which md4c takes for a line of the paragraph. */
 static bool starts_callout(const reader *self, const event *first) {
     const char *text = self->file->source + first->source.start;
-    return first->kind == WORDS && (starts_with(text, ":::") || starts_with(text, "!!! ") ||
-                                    starts_with(text, "??? ") || starts_with(text, "???+ "));
+    return first->kind == WORDS &&
+           (starts_with(text, ":::") || starts_with(text, "!!! ") || starts_with(text, "??? ") ||
+            starts_with(text, "???+ ") || starts_with(text, "=== \""));
 }
 
 /* The ": " that puts a definition under its term. */
@@ -220,15 +220,33 @@ static int add_event(reader *self, event_kind kind, range source) {
     return add_span_event(self, (event){.kind = kind, .source = source});
 }
 
-static bool is_container(MD_BLOCKTYPE type) {
-    return type == MD_BLOCK_QUOTE || type == MD_BLOCK_LI;
+/* In a quotation each line starts with a ">", so it is read by itself. That will not do for a tag
+ * that runs over lines, or for an element whose text is to stay. */
+static void read_quoted_html(const reader *self) {
+    const char *source = self->file->source;
+    html_tag tag;
+    for (size_t at = self->html.start; html_next_tag(source, range_of(at, self->html.end), &tag);
+         at = tag.whole.end) {
+        if (is_named(source, tag.name, "pre script style textarea")) return;
+        if (is_named(source, tag.name, "math svg") ||
+            html_attribute_named(source, &tag, "translate lang").name.end ||
+            memchr(source + tag.whole.start, '\n', tag.whole.end - tag.whole.start)) {
+            if (tag.name.end) outline_leave(self->file, tag.whole);
+            return;
+        }
+    }
+    for (size_t at = self->html.start, end; at < self->html.end; at = end) {
+        end = at + strcspn(source + at, "\r\n");
+        html_read_part(self->file, range_of(at, end < self->html.end ? end : self->html.end));
+        end += strspn(source + end, "\r\n \t>");
+    }
 }
 
 static int enter_block(MD_BLOCKTYPE type, void *detail, void *user) {
     (void)detail;
     reader *self = user;
     int outcome = end_text(self);
-    self->containers += is_container(type);
+    self->quotations += type == MD_BLOCK_QUOTE;
     self->block = type;
     self->in_code_tag = false;
     self->html = (range){0};
@@ -238,9 +256,10 @@ static int enter_block(MD_BLOCKTYPE type, void *detail, void *user) {
 static int leave_block(MD_BLOCKTYPE type, void *detail, void *user) {
     (void)detail;
     reader *self = user;
-    if (type == MD_BLOCK_HTML && !self->containers) html_read_part(self->file, self->html);
+    if (type == MD_BLOCK_HTML && self->quotations) read_quoted_html(self);
+    if (type == MD_BLOCK_HTML && !self->quotations) html_read_part(self->file, self->html);
     int outcome = end_text(self);
-    self->containers -= is_container(type);
+    self->quotations -= type == MD_BLOCK_QUOTE;
     self->block = MD_BLOCK_LI; /* the only one that has text outside a paragraph */
     return outcome;
 }
@@ -317,37 +336,15 @@ static int take_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *
     }
 }
 
-/* md4c visits every open list at every blank line, before it says anything. An item is at least two
- * columns to the right of the one that holds it. */
-static bool check_list_depth(outline *file) {
-    size_t column = 0;
-    for (const char *at = file->source; *at; at++) {
-        size_t marker = is_one_of(*at, "-+*") ? 1 : strspn(at, "0123456789");
-        if (is_digit(*at)) marker = is_one_of(at[marker], ".)") ? marker + 1 : 0;
-        if (marker && is_white(at[marker])) {
-            if (column >= 2 * (size_t)MAX_LIST_DEPTH)
-                return outline_fail(file, TENURE_ERROR_TOO_LONG, (size_t)(at - file->source),
-                                    "lists are nested more deeply than the limit of %d",
-                                    MAX_LIST_DEPTH);
-            at += marker - 1;
-        } else if (!is_one_of(*at, " \t>")) {
-            at += strcspn(at, "\r\n");
-            if (!*at) break;
-        }
-        column = line_end_size(at) ? 0 : column + (*at == '\t' ? 4 : 1);
-    }
-    return true;
-}
-
 void markdown_read(outline *file) {
-    if (!markdown_is_available(&file->failure) || !check_list_depth(file)) return;
+    const size_t start = front_matter_size(file->source);
+    if (!markdown_is_available(&file->failure) || !markdown_check_limits(file, start)) return;
     reader self = {.file = file};
     const MD_PARSER parser = {.enter_block = enter_block,
                               .leave_block = leave_block,
                               .enter_span = enter_span,
                               .leave_span = leave_span,
                               .text = take_text};
-    size_t start = front_matter_size(file->source);
     if (!markdown_parse(file->source + start, file->size - start, parser, &self) &&
         outline_is_sound(file))
         file->texts.failed = true;

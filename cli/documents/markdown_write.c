@@ -2,6 +2,8 @@
  * translation, and then the whole page, is parsed again and compared with its source. */
 #include "markdown.h"
 
+#include "index.h"
+
 enum { MAX_REPAIRS = 8 };
 
 static bool is_special(const char *text, size_t at) {
@@ -52,16 +54,6 @@ typedef struct {
     uint64_t hash, open_spans;
     bool in_html_block;
 } structure;
-
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9E3779B97F4A7C15;
-    return hash ^ hash >> 29;
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text, size_t size) {
-    for (size_t i = 0; i < size; i++) hash = mix(hash, (uint8_t)text[i]);
-    return hash;
-}
 
 static int note(structure *self, unsigned value) {
     self->hash = mix(self->hash, value);
@@ -219,4 +211,5 @@ void markdown_write(outline *self, buffer *out) {
                      MAX_REPAIRS);
         return;
     }
+    if (!out->failed) markdown_keep_anchors(self, out, base);
 }

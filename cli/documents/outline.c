@@ -23,6 +23,8 @@ bool outline_fail(outline *self, tenure_status status, size_t offset, const char
 bool outline_is_sound(outline *self) {
     if (self->passages.failed || self->marks.failed || self->folds.failed || self->texts.failed)
         error_set(&self->failure, TENURE_ERROR_MEMORY, "out of memory");
+    if (self->existing && !outline_is_sound(self->existing))
+        self->failure = self->existing->failure;
     return self->failure.status == TENURE_OK;
 }
 
@@ -31,6 +33,7 @@ void outline_free(outline *self) {
     buffer_free(&self->marks);
     buffer_free(&self->folds);
     buffer_free(&self->texts);
+    buffer_free(&self->rewritten);
 }
 
 static outline_place here(const outline *self, uint32_t source) {
@@ -96,6 +99,14 @@ void outline_add_fold(outline *self, range source, bool starts_cue) {
     add_space(self);
     self->reading.space_is_fold = self->reading.has_content;
     self->reading.space = (fold){.source = source, .starts_cue = starts_cue};
+}
+
+void outline_add_timing(outline *self, range source) {
+    if (!self->reading.is_open || !make_way(self, source)) return;
+    const fold added = {.source = source,
+                        .at = (uint32_t)(self->texts.size - self->reading.start.text),
+                        .is_timing = true};
+    buffer_add(&self->folds, &added, sizeof added);
 }
 
 static bool is_control(int32_t code) {
@@ -166,9 +177,29 @@ void outline_end_passage(outline *self) {
     memset(&self->reading, 0, sizeof self->reading);
 }
 
-void outline_replace(outline *self, range source, const char *text) {
+void outline_repeat(outline *self, range source, const char *text, range repeated,
+                    bool is_doubtful) {
     uint32_t at = (uint32_t)self->texts.size;
     buffer_add(&self->texts, text, strlen(text) + 1);
-    add_passage(self,
-                &(passage){.source = source, .text = at, .translation = at, .is_translated = true});
+    add_passage(self, &(passage){.source = source,
+                                 .text = at,
+                                 .translation = at,
+                                 .repeated = repeated,
+                                 .is_translated = true,
+                                 .is_doubtful = is_doubtful});
+}
+
+void outline_replace(outline *self, range source, const char *text) {
+    outline_repeat(self, source, text, (range){0}, false);
+}
+
+void outline_leave(outline *self, range source) {
+    uint32_t at = (uint32_t)self->texts.size;
+    buffer_add_byte(&self->texts, '\0');
+    add_passage(self, &(passage){.source = source, .text = at, .translation = at});
+}
+
+void outline_doubt(outline *self, range source) {
+    outline_repeat(self, range_of(source.start, source.start + 1),
+                   (const char[]){self->source[source.start], '\0'}, (range){0}, true);
 }

@@ -30,6 +30,7 @@ typedef struct {
     range source;
     uint32_t at;     /* in the passage's text */
     bool starts_cue; /* some text must follow it */
+    bool is_timing;  /* no line end, and no space: tags that say when the next word is spoken */
 } fold;
 
 typedef struct outline outline;
@@ -53,6 +54,7 @@ struct passage {
     uint32_t text, translation; /* in the outline's `texts` */
     uint32_t first_mark, mark_count, first_fold, fold_count;
     uint32_t first_translated_mark;
+    range repeated; /* for a replacement: what each STAND_IN in it gives again, or empty */
     bool is_translated, is_doubtful;
 };
 
@@ -65,8 +67,10 @@ typedef struct {
 struct outline {
     const char *source; /* without a byte order mark; valid UTF-8 that ends in its only NUL */
     size_t size;
-    const char *language; /* the target's ISO code, or "" if that is not known */
-    bool is_sample;       /* it will not be written, so the language does not matter */
+    const char *language, *source_language; /* BCP 47 tags, or "" if not known */
+    outline *existing; /* NULL, or the string table to bring up to date; it has no passages */
+    buffer rewritten;  /* holds `source`, if a reader has changed that */
+    bool is_sample;    /* it will not be written, so the language does not matter */
     buffer passages, marks, folds, texts;
     const dialect *dialect; /* of the passages that are ended from now on */
     tenure_error failure;
@@ -99,10 +103,18 @@ void outline_add_character(outline *self, const char *text, range source);
 void outline_add_text(outline *self, range source);
 void outline_add_mark(outline *self, tenure_span_kind kind, range source);
 void outline_add_fold(outline *self, range source, bool starts_cue);
+void outline_add_timing(outline *self, range source);
 /* Drops the passage if it has no letter. */
 void outline_end_passage(outline *self);
 /* Between passages: `text` is to be written in place of `source`. */
 void outline_replace(outline *self, range source, const char *text);
+/* The same, with each STAND_IN in `text` for the translation of `repeated`, which lies apart. */
+void outline_repeat(outline *self, range source, const char *text, range repeated,
+                    bool is_doubtful);
+/* Between passages: reports `source` as left untranslated. */
+void outline_leave(outline *self, range source);
+/* Between passages: reports `source` as needing a look. */
+void outline_doubt(outline *self, range source);
 
 /* Records the first failure, with the line of `offset`. Always false. */
 PRINTF_LIKE(4)

@@ -38,3 +38,43 @@ const char *plural_forms_of(const char *language) {
             if (is_among(language, sizes[size], table[i].languages)) return table[i].forms;
     return NULL;
 }
+
+const char *const plural_categories[] = {"zero", "one", "two", "few", "many", NULL};
+
+#define WITH_MILLIONS "ca es fr it pt vec"
+
+/* From CLDR 42. Any other language has "one". */
+static const struct {
+    const char *languages, *categories;
+} categories[] = {
+    {"bm bo dz id ig ii ja jbo jv kde kea km ko lkt lo ms my nqo osa sah ses sg su th to tpi vi wo "
+     "yo yue zh",
+     ""},
+    {WITH_MILLIONS, "one many"},
+    {"ksh lag lv prg", "zero one"},
+    {"he iu naq sat se sma smj smn sms", "one two"},
+    {"bs hr ro shi sr", "one few"},
+    {"dsb gd hsb sl", "one two few"},
+    {"be cs lt pl ru sk uk", "one few many"},
+    {"br ga gv mt", "one two few many"},
+    {"ar ars cy kw", "zero one two few many"},
+};
+
+bool plural_is_used(const char *language, const char *category) {
+    const char *used = *language ? "one" : "";
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (is_among(language, strcspn(language, "_-"), categories[i].languages))
+            used = categories[i].categories;
+    return is_among(category, strlen(category), used);
+}
+
+bool plural_needs_review(const char *language, const char *category) {
+    return strcmp(category, "many") != 0 ||
+           !is_among(language, strcspn(language, "_-"), WITH_MILLIONS);
+}
+
+bool plural_one_is_wide(const char *language) {
+    const char *forms = plural_forms_of(language);
+    return (forms && (strstr(forms, "plural=(n%") || strstr(forms, "plural=(n > 1)"))) ||
+           strcmp(language, "pt") == 0 || strcmp(language, "pt-BR") == 0;
+}

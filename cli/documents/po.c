@@ -1,28 +1,30 @@
 /* gettext catalogues. An empty msgstr becomes a copy of its msgid with the translations spliced in,
  * so it keeps the line ends and directives that msgfmt checks. */
 #include "formats.h"
+#include "locales.h"
 #include "plural_forms.h"
-#include "po_entries.h"
+#include "po_existing.h"
 
 #define CODE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-@"
 
-enum { MAX_FORMS = 32 };
-
 typedef struct {
-    outline *file;
+    outline *source;
+    outline *file; /* that is written again: the existing catalogue, or else the source */
+    buffer index, source_index; /* of their entries, if they are two */
     char line_end[3];
-    char language[32];     /* the target, as gettext spells it */
-    po_entry header;       /* all zero if there is none */
-    buffer fields;         /* of the header, decoded */
-    buffer places;         /* for each byte of `fields`, the range that spells it */
-    const char *forms;     /* the plural forms to follow, up to a line end; NULL if not known */
-    bool is_for_target;    /* or else the header's Language is replaced */
-    uint32_t first_plural; /* where the first that needs translating is, or 0 */
+    char language[32];  /* the target, as gettext spells it */
+    po_entry header;    /* all zero if there is none */
+    buffer fields;      /* of the header, decoded */
+    buffer places;      /* for each byte of `fields`, the range that spells it */
+    const char *forms;  /* the plural forms to follow, up to a line end; NULL if not known */
+    bool is_for_target; /* or else the header's Language is replaced */
 } catalogue;
 
 static void release(catalogue *self) {
     buffer_free(&self->fields);
     buffer_free(&self->places);
+    buffer_free(&self->index);
+    buffer_free(&self->source_index);
 }
 
 static const char *find_field(const catalogue *self, const char *name) {
@@ -41,11 +43,12 @@ static int count_forms(const char *forms) {
     return count > 0 && count <= MAX_FORMS ? (int)count : 0;
 }
 
-static bool survey(outline *file, catalogue *self) {
-    *self = (catalogue){.file = file, .line_end = "\n"};
+static bool survey(outline *source, catalogue *self) {
+    outline *file = source->existing ? source->existing : source;
+    *self = (catalogue){.source = source, .file = file, .line_end = "\n"};
     const char *first_end = file->source + strcspn(file->source, "\r\n");
     memcpy(self->line_end, first_end, line_end_size(first_end));
-    snprintf(self->language, sizeof self->language, "%s", file->language);
+    snprintf(self->language, sizeof self->language, "%s", source->language);
     for (char *dash; (dash = strchr(self->language, '-'));) *dash = '_';
 
     bool has_translations = false, has_plurals = false;
@@ -54,22 +57,22 @@ static bool survey(outline *file, catalogue *self) {
         if (entry.is_header && !self->header.is_header) self->header = entry;
         has_translations |= entry.is_translated && !entry.is_header;
         has_plurals |= entry.is_translated && entry.plural.end;
-        if (!entry.is_translated && !self->first_plural) self->first_plural = entry.plural.start;
     }
-    string_decode(file, self->header.first_string, &self->fields, &self->places);
+    if (file != source) {
+        po_index(file, &self->index);
+        po_index(source, &self->source_index);
+    }
+    string_decode(file, self->header.forms[0], &self->fields, &self->places);
     file->texts.failed |= self->fields.failed || self->places.failed;
-    if (!outline_is_sound(file)) return false;
+    if (!outline_is_sound(source)) return false;
 
     const char *named = find_field(self, "Language:"), *own = find_field(self, "Plural-Forms:");
-    size_t size = strcspn(self->language, "_");
     bool is_named = named && is_ascii_letter(*named);
-    bool is_same =
-        is_named && strncasecmp(named, self->language, size) == 0 && !is_ascii_letter(named[size]);
-    is_same |= is_named && is_among(named, strcspn(named, "_-\n"), "nb no") &&
-               is_among(self->language, size, "nb no");
-    self->is_for_target = !size || is_same;
+    const tenure_locale declared = locale_at(is_named ? named : ""),
+                        target = locale_at(self->language);
+    self->is_for_target = !*self->language || is_same_language(&declared, &target);
     if (!self->is_for_target && is_named && has_translations)
-        return outline_fail(file, TENURE_ERROR_FORMAT, self->header.first_string.start,
+        return outline_fail(file, TENURE_ERROR_FORMAT, self->header.forms[0].start,
                             "the catalogue has translations and its Language is '%.*s', but the "
                             "target is '%s': start from the template, or correct the header",
                             (int)strspn(named, CODE_CHARACTERS), named, self->language);
@@ -78,29 +81,55 @@ static bool survey(outline *file, catalogue *self) {
     return true;
 }
 
+static bool is_missing(const po_entry *entry) {
+    return entry->has_empty_form || entry->is_stale;
+}
+
+/* Whether the existing catalogue's entry is to be filled from the source's. */
+static bool gives_way(const po_entry *old, const po_entry *own) {
+    return !old->is_header && (is_missing(old) || !old->plural.end != !own->plural.end);
+}
+
 /* The translation of "translator-credits" is a list of names. */
 static bool needs_translating(const outline *file, const po_entry *entry) {
     const char *id = file->source + entry->id.start;
-    return !entry->is_translated && !entry->is_header &&
-           !starts_with(id, "\"translator-credits\"") && !starts_with(id, "\"translator_credits\"");
+    return is_missing(entry) && !entry->is_header && !starts_with(id, "\"translator-credits\"") &&
+           !starts_with(id, "\"translator_credits\"");
 }
 
-void po_read(outline *file) {
-    catalogue self;
-    if (survey(file, &self) && self.first_plural && !self.forms && !file->is_sample)
-        outline_fail(file, TENURE_ERROR_FORMAT, self.first_plural,
-                     "the target's plural forms are not known: give the language as a two-letter "
-                     "code, or put Plural-Forms in the header");
-    release(&self);
-    po_entry entry;
+static void read_entries(const catalogue *self) {
+    outline *file = self->source;
+    po_entry entry, old;
     for (size_t at = 0; outline_is_sound(file) && po_next_entry(file, &at, &entry);) {
-        if (!needs_translating(file, &entry)) continue;
+        if (!needs_translating(file, &entry) ||
+            (po_find(self->file, &self->index, file, &entry, &old) && !gives_way(&old, &entry)))
+            continue;
+        if (entry.plural.end && !self->forms && !file->is_sample)
+            outline_fail(file, TENURE_ERROR_FORMAT, entry.plural.start,
+                         "the target's plural forms are not known: give the language as a "
+                         "two-letter code, or put Plural-Forms in the header");
         string_kind kind = entry.is_java     ? STRING_JAVA
                            : entry.is_printf ? STRING_PRINTF
                                              : STRING_MESSAGE;
         string_read(file, entry.id, kind);
         string_read(file, entry.plural, kind);
     }
+}
+
+void po_read(outline *file) {
+    catalogue self;
+    outline *existing = file->existing;
+    /* The source's own translations, too, must be in the target language. */
+    file->existing = NULL;
+    bool ok = survey(file, &self);
+    file->existing = existing;
+    if (ok && existing) {
+        release(&self);
+        po_revive(file);
+        ok = survey(file, &self);
+    }
+    if (ok) read_entries(&self);
+    release(&self);
 }
 
 static void write_field(const catalogue *self, const char *name, const char *value, buffer *out) {
@@ -139,7 +168,7 @@ static void write_header(const catalogue *self, buffer *out) {
         has_changes |= changes[i].value != NULL;
     }
     if (!has_changes) {
-        outline_splice(self->file, self->header.first_string, out);
+        outline_splice(self->file, self->header.forms[0], out);
         return;
     }
     buffer_add_text(out, "\"\"");
@@ -179,22 +208,46 @@ static int singular_form(const catalogue *self, const po_entry *entry) {
     if (count_forms(self->forms) == 1) return -1;
     if (strstr(rule, "plural=n==0?0:")) return 1;
     bool is_wide = strstr(rule, "plural=n%") != NULL;
-    return is_wide && count_placeholders(self->file, entry->id) !=
-                          count_placeholders(self->file, entry->plural)
+    return is_wide && count_placeholders(self->source, entry->id) !=
+                          count_placeholders(self->source, entry->plural)
                ? -1
                : 0;
 }
 
-static void write_translations(const catalogue *self, const po_entry *entry, bool is_filled,
-                               buffer *out) {
-    int singular = entry->plural.end ? singular_form(self, entry) : 0;
-    for (int form = 0; form < (entry->plural.end ? count_forms(self->forms) : 1); form++) {
+static void copy(const outline *from, size_t start, size_t end, buffer *out) {
+    buffer_add(out, from->source + start, end - start);
+}
+
+/* An entry, with the file that it is in. */
+typedef struct {
+    const outline *file;
+    const po_entry *entry;
+} place;
+
+static bool copy_form(place from, int form, buffer *out) {
+    const range quoted = from.entry->forms[form];
+    if (from.entry->is_stale || string_hash(from.file, quoted) == EMPTY_STRING_HASH) return false;
+    copy(from.file, quoted.start, quoted.end, out);
+    return true;
+}
+
+/* Each form is the one that `old` has, or else the one that the source has, or else a new one. */
+static void write_translations(const catalogue *self, place old, const po_entry *entry,
+                               bool is_filled, buffer *out) {
+    int singular = entry->plural.end && self->forms ? singular_form(self, entry) : 0;
+    int count = entry->plural.end ? count_forms(self->forms) : 1;
+    bool is_alike = !old.entry->plural.end == !entry->plural.end;
+    for (int form = 0; form < count || (!count && form < MAX_FORMS && entry->forms[form].end);
+         form++) {
         char keyword[32] = "msgstr ";
         if (entry->plural.end) snprintf(keyword, sizeof keyword, "msgstr[%d] ", form);
         if (form) buffer_add_text(out, self->line_end);
         buffer_add_text(out, keyword);
+        if ((is_alike && copy_form(old, form, out)) ||
+            copy_form((place){self->source, entry}, form, out))
+            continue;
         if (is_filled)
-            outline_splice(self->file, form == singular ? entry->id : entry->plural, out);
+            outline_splice(self->source, form == singular ? entry->id : entry->plural, out);
         else
             buffer_add_text(out, "\"\"");
     }
@@ -208,30 +261,100 @@ static bool is_all_translated(const outline *file, const po_entry *entry) {
     return true;
 }
 
+/* A translation that no longer fits its entry, which has gained or lost a plural. */
+static void write_as_comment(const catalogue *self, place old, buffer *out) {
+    for (size_t at = old.entry->strings.start, end; at < old.entry->strings.end; at = end) {
+        end = at + strcspn(old.file->source + at, "\r\n");
+        buffer_add_text(out, "# ");
+        copy(old.file, at, end, out);
+        buffer_add_text(out, self->line_end);
+        end += strspn(old.file->source + end, "\r\n");
+    }
+}
+
+/* The "#|" lines go: with them, a new translation would pass for a stale one. */
+static void copy_comments(place old, size_t start, size_t end, buffer *out) {
+    const range previous = old.entry->previous;
+    if (previous.end && start <= previous.start && previous.end <= end) {
+        copy(old.file, start, previous.start, out);
+        start = previous.end;
+    }
+    copy(old.file, start, end, out);
+}
+
+/* Writes `old`, with what it lacks taken from the source's `entry`. They may be the same. */
+static void write_entry(const catalogue *self, place old, const po_entry *entry, buffer *out) {
+    const po_entry *own = old.entry;
+    const bool is_new = needs_translating(self->source, entry);
+    const bool is_filled = is_new && is_all_translated(self->source, entry);
+    if (!is_filled && (is_new ? own->is_translated : own == entry || is_missing(entry))) {
+        copy(old.file, own->start, own->strings.end, out);
+        return;
+    }
+    const bool is_alike = !own->plural.end == !entry->plural.end;
+    if (!is_alike && own->is_translated) write_as_comment(self, old, out);
+    size_t copied = own->start;
+    if ((is_filled || entry->is_fuzzy) && !own->is_fuzzy) {
+        copied = own->flags.start ? own->flags.start : own->flags_place;
+        copy_comments(old, own->start, copied, out);
+        buffer_add_text(out, own->flags.start ? " fuzzy," : "#, fuzzy");
+        if (!own->flags.start) buffer_add_text(out, self->line_end);
+    }
+    copy_comments(old, copied, is_alike ? own->strings.start : own->keywords, out);
+    if (!is_alike) copy(self->source, entry->keywords, entry->strings.start, out);
+    write_translations(self, old, entry, is_filled, out);
+}
+
+/* The same, with the existing catalogue's line ends in place of the source's. */
+static void merge_entry(const catalogue *self, place old, const po_entry *entry, buffer *out) {
+    buffer text = {0};
+    write_entry(self, old, entry, &text);
+    for (size_t i = 0, size; i < text.size; i += size ? size : 1) {
+        if ((size = line_end_size(text.data + i)))
+            buffer_add_text(out, self->line_end);
+        else
+            buffer_add_byte(out, text.data[i]);
+    }
+    out->failed |= text.failed;
+    buffer_free(&text);
+}
+
 static void write_entries(const catalogue *self, buffer *out) {
-    const char *source = self->file->source;
     size_t copied = 0;
-    po_entry entry;
+    po_entry entry, wanted;
     for (size_t at = 0; po_next_entry(self->file, &at, &entry);) {
         if (entry.is_header && entry.id.start == self->header.id.start) {
-            buffer_add(out, source + copied, entry.first_string.start - copied);
+            copy(self->file, copied, entry.forms[0].start, out);
             write_header(self, out);
-            copied = entry.first_string.end;
+            copied = entry.forms[0].end;
         }
-        if (!needs_translating(self->file, &entry)) continue;
-        bool is_filled = is_all_translated(self->file, &entry);
-        if (is_filled && !entry.is_fuzzy) {
-            size_t place = entry.flags.start ? entry.flags.start : entry.flags_place;
-            buffer_add(out, source + copied, place - copied);
-            buffer_add_text(out, entry.flags.start ? " fuzzy," : "#, fuzzy");
-            if (!entry.flags.start) buffer_add_text(out, self->line_end);
-            copied = place;
-        }
-        buffer_add(out, source + copied, entry.strings.start - copied);
-        write_translations(self, &entry, is_filled, out);
+        bool is_own = self->file == self->source;
+        if (is_own ? !needs_translating(self->file, &entry)
+                   : !po_find(self->source, &self->source_index, self->file, &entry, &wanted) ||
+                         !gives_way(&entry, &wanted))
+            continue;
+        copy(self->file, copied, entry.start, out);
+        if (is_own)
+            write_entry(self, (place){self->file, &entry}, &entry, out);
+        else
+            merge_entry(self, (place){self->file, &entry}, &wanted, out);
         copied = entry.strings.end;
     }
-    buffer_add(out, source + copied, self->file->size - copied);
+    copy(self->file, copied, self->file->size, out);
+}
+
+/* The source's entries that the existing catalogue lacks go at its end. */
+static void add_entries(const catalogue *self, buffer *out) {
+    po_entry entry, old;
+    for (size_t at = 0; po_next_entry(self->source, &at, &entry);) {
+        if (entry.is_header || po_find(self->file, &self->index, self->source, &entry, &old))
+            continue;
+        if (out->size && !line_end_size(out->data + out->size - 1))
+            buffer_add_text(out, self->line_end);
+        buffer_add_text(out, self->line_end);
+        merge_entry(self, (place){self->source, &entry}, &entry, out);
+        buffer_add_text(out, self->line_end);
+    }
 }
 
 void po_write(outline *file, buffer *out) {
@@ -245,6 +368,7 @@ void po_write(outline *file, buffer *out) {
             for (int i = 0; i < 2; i++) buffer_add_text(out, self.line_end);
         }
         write_entries(&self, out);
+        if (file->existing) add_entries(&self, out);
     }
     release(&self);
 }

@@ -1,5 +1,7 @@
 #include "po_entries.h"
 
+#include "formats.h"
+
 typedef struct {
     outline *file;
     size_t at;
@@ -53,23 +55,41 @@ static void read_flags(const char *text, size_t size, po_entry *entry) {
 }
 
 static void read_comments(reader *self, po_entry *entry) {
-    bool has_place = false;
+    peek(self);
+    entry->start = (uint32_t)self->at;
     for (const char *text; *(text = peek(self)) == '#';) {
         size_t size = strcspn(text, "\r\n");
-        if (text[1] == '~') {
-            /* An obsolete entry, to which the comments so far belong. */
-            *entry = (po_entry){0};
-            has_place = false;
-        } else if (text[1] == ',') {
+        if (text[1] == ',') {
             entry->flags = range_of(self->at + 2, self->at + size);
             read_flags(text + 2, size - 2, entry);
-        } else if (text[1] == '|' && !has_place) {
-            entry->flags_place = (uint32_t)self->at;
-            has_place = true;
+        } else if (text[1] == '|') {
+            if (entry->previous.end + strspn(self->file->source + entry->previous.end, " \t") !=
+                self->at)
+                entry->previous.start = (uint32_t)self->at;
+            entry->previous.end = (uint32_t)(self->at + size + line_end_size(text + size));
         }
         self->at += size;
+        if (text[1] != '~') continue;
+        /* An obsolete entry, to which the comments so far belong. */
+        peek(self);
+        *entry = (po_entry){.start = (uint32_t)self->at};
     }
-    if (!has_place) entry->flags_place = (uint32_t)self->at;
+    entry->keywords = (uint32_t)self->at;
+    entry->flags_place = entry->previous.end ? entry->previous.start : entry->keywords;
+}
+
+/* Whether the "#|" lines give a msgid or a msgid_plural that is not the entry's own. */
+static bool has_other_source(const outline *file, const po_entry *entry) {
+    size_t parts[2] = {0, entry->previous.end};
+    for (size_t at = entry->previous.start; at < entry->previous.end; at++) {
+        const char *line = file->source + at, *keyword = line + strspn(line, "#| \t");
+        if (starts_with(keyword, "msgid")) parts[keyword[strlen("msgid")] == '_'] = at + 1;
+        at += strcspn(line, "\r\n");
+    }
+    return parts[0] &&
+           (string_hash(file, range_of(parts[0], parts[1])) != string_hash(file, entry->id) ||
+            string_hash(file, range_of(parts[1], entry->previous.end)) !=
+                string_hash(file, entry->plural));
 }
 
 static bool read_translations(reader *self, po_entry *entry) {
@@ -77,15 +97,17 @@ static bool read_translations(reader *self, po_entry *entry) {
     peek(self);
     entry->strings.start = (uint32_t)self->at;
     if (!take(self, "msgstr")) return expected(self, "msgstr");
+    size_t form = 0;
     do {
+        if (form == MAX_FORMS) return expected(self, "no more than 32 plural forms");
         if (is_plural != (*peek(self) == '['))
             return expected(self, is_plural ? "msgstr[0] after msgid_plural"
                                             : "msgid_plural before msgstr[0]");
         if (is_plural) self->at += strspn(peek(self), "[0123456789] ");
-        range quoted = {0};
-        if (!read_strings(self, &quoted, &entry->is_translated)) return false;
-        if (!entry->first_string.end) entry->first_string = quoted;
-        entry->strings.end = quoted.end;
+        bool has_text = false;
+        if (!read_strings(self, &entry->forms[form], &has_text)) return false;
+        *(has_text ? &entry->is_translated : &entry->has_empty_form) = true;
+        entry->strings.end = entry->forms[form++].end;
     } while (is_plural && take(self, "msgstr"));
     return true;
 }
@@ -95,15 +117,15 @@ bool po_next_entry(outline *file, size_t *at, po_entry *out_entry) {
     *out_entry = (po_entry){0};
     read_comments(&self, out_entry);
     if (!*peek(&self)) return false;
-    range context;
     bool has_context = take(&self, "msgctxt"), has_id = false, ignored = false;
-    if (has_context && !read_strings(&self, &context, &ignored)) return false;
+    if (has_context && !read_strings(&self, &out_entry->context, &ignored)) return false;
     if (!take(&self, "msgid")) return expected(&self, "msgid");
     if (!read_strings(&self, &out_entry->id, &has_id)) return false;
     if (take(&self, "msgid_plural") && !read_strings(&self, &out_entry->plural, &has_id))
         return false;
     out_entry->is_header = !has_context && !has_id && !out_entry->plural.end;
     if (!read_translations(&self, out_entry)) return false;
-    *at = self.at;
+    out_entry->is_stale = out_entry->is_fuzzy && has_other_source(file, out_entry);
+    *at = out_entry->strings.end;
     return true;
 }

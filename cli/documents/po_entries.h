@@ -4,13 +4,19 @@
 
 #include "outline.h"
 
+enum { MAX_FORMS = 32 };
+
 /* A part that is missing is empty. */
 typedef struct {
-    range flags;          /* what follows "#," on the last such line */
-    uint32_t flags_place; /* where a line of flags belongs */
-    range id, plural;     /* with their quotes */
-    range first_string;   /* likewise, of the first msgstr */
-    range strings;        /* from the first msgstr keyword to the last quote */
+    uint32_t start, keywords;  /* where its comments begin, and where they end */
+    range previous;            /* its "#|" lines */
+    range flags;               /* what follows "#," on the last such line */
+    uint32_t flags_place;      /* where a line of flags belongs */
+    range context, id, plural; /* with their quotes */
+    range forms[MAX_FORMS];    /* likewise, of each msgstr */
+    range strings;             /* from the first msgstr keyword to the last quote */
+    bool has_empty_form;
+    bool is_stale; /* it is fuzzy, and was translated for another msgid */
     bool is_header, is_translated, is_fuzzy, is_printf, is_java;
 } po_entry;
 

@@ -2,6 +2,8 @@
 
 /* How many bytes further from its ideal place a line may end, to end at punctuation. */
 enum { PUNCTUATION_PULL = 12 };
+/* And how many before its own a word's timing may stand. */
+enum { WORD_PULL = 2 };
 
 static bool is_gap(const char *text) {
     int32_t code = character_at(text);
@@ -58,6 +60,10 @@ typedef struct {
     const char *text;
     size_t at, next_mark;
     buffer *out;
+    size_t length, source_length;
+    const fold *timing; /* none before this one is still to be written */
+    size_t time_end, open_start,
+        open_end; /* in `out`: the last time, and the last <c> with its time */
 } writer;
 
 static void write_up_to(writer *self, size_t end, bool with_marks) {
@@ -130,33 +136,82 @@ static void write_fold(const writer *self, range source, bool is_dropped) {
     }
 }
 
+static size_t ideal_place(const writer *self, const fold *each) {
+    return (size_t)((uint64_t)each->at * self->length / self->source_length);
+}
+
+/* Writes as far as `end`, with the timings that come before the fold `next`, each between words. */
+static void write_timed(writer *self, const fold *next, size_t end) {
+    for (; self->timing < next; self->timing++) {
+        if (!self->timing->is_timing) continue;
+        const range tag = self->timing->source;
+        const size_t ideal = ideal_place(self, self->timing);
+        size_t place = self->at;
+        for (size_t later; place + WORD_PULL < ideal && (later = next_place(self, place)) < end;)
+            place = later;
+        write_up_to(self, place, true);
+        /* A timing that gets no word goes, with the element that it starts. */
+        const bool is_end = self->file->source[tag.start + 1] == '/';
+        const bool is_time = is_digit(self->file->source[tag.start + 1]);
+        if (is_end && self->open_end && self->open_end == self->out->size) {
+            buffer_cut(self->out, self->open_start);
+            self->open_end = 0;
+            continue;
+        }
+        if (is_time || self->time_end != self->out->size) self->open_start = self->out->size;
+        write_fold(self, tag, false);
+        if (!is_end) *(is_time ? &self->time_end : &self->open_end) = self->out->size;
+    }
+    write_up_to(self, end, true);
+}
+
 static void write_passage(const outline *self, const passage *each, buffer *out) {
     const char *text = translation_of(self, each);
     writer state = {self, each, text, .next_mark = each->first_translated_mark, .out = out};
-    size_t length = strlen(text), source_length = strlen(text_of(self, each));
-    size_t places = 0, cues = 0;
-    const fold *folds = each->fold_count ? ITEMS(fold, self->folds) + each->first_fold : NULL;
-    for (size_t at = 0; folds && (at = next_place(&state, at)) < length;) places++;
-    for (size_t i = 0; i < each->fold_count; i++) cues += folds[i].starts_cue;
+    const size_t length = state.length = strlen(text);
+    state.source_length = strlen(text_of(self, each));
+    if (!each->fold_count) {
+        write_up_to(&state, length, true);
+        return;
+    }
+    const fold *first = state.timing = ITEMS(fold, self->folds) + each->first_fold;
+    const fold *last = first + each->fold_count;
+    size_t places = 0, cues = 0, later = 0;
+    for (size_t at = 0; (at = next_place(&state, at)) < length;) places++;
+    for (const fold *own = first; own < last; own++) {
+        cues += own->starts_cue;
+        later += !own->is_timing;
+    }
 
-    for (size_t i = 0; i < each->fold_count; i++) {
-        cues -= folds[i].starts_cue;
-        bool is_dropped = !folds[i].starts_cue && places <= cues;
-        if (!is_dropped && places) {
-            size_t later = each->fold_count - i - 1, used = 0;
-            size_t ideal = (size_t)((uint64_t)folds[i].at * length / source_length);
-            size_t end = choose_place(&state, ideal, places > later ? places - later : 1, &used);
-            write_up_to(&state, end, true);
-            state.at += text[end] == ' ';
-            places -= used;
-        } else if (!is_dropped) {
+    for (const fold *own = first; own < last; own++) {
+        if (own->is_timing) continue;
+        cues -= own->starts_cue;
+        later--;
+        bool is_dropped = !own->starts_cue && places <= cues;
+        size_t end = state.at, used = 0;
+        if (!is_dropped && places)
+            end = choose_place(&state, ideal_place(&state, own),
+                               places > later ? places - later : 1, &used);
+        write_timed(&state, own, end);
+        if (!is_dropped && !places) {
             /* There are more cues than words, so the last words stay on the screen. */
             writer again = state;
             write_up_to(&again, length, false);
         }
-        write_fold(&state, folds[i].source, is_dropped);
+        state.at += used && text[end] == ' ';
+        places -= used;
+        write_fold(&state, own->source, is_dropped);
     }
-    write_up_to(&state, length, true);
+    write_timed(&state, last, length);
+}
+
+static void write_replacement(const outline *self, const passage *each, buffer *out) {
+    for (const char *at = translation_of(self, each); *at; at++) {
+        if (*at == STAND_IN && each->repeated.end)
+            outline_splice(self, each->repeated, out);
+        else
+            buffer_add_byte(out, *at);
+    }
 }
 
 void outline_splice(const outline *self, range source, buffer *out) {
@@ -170,7 +225,7 @@ void outline_splice(const outline *self, range source, buffer *out) {
             if (each->dialect)
                 write_passage(self, each, out);
             else
-                buffer_add_text(out, translation_of(self, each));
+                write_replacement(self, each, out);
             at = each->source.end;
         }
     }

@@ -1,8 +1,10 @@
 /* A program's messages: quoted, with escapes, placeholders, a few tags, and perhaps ICU's choices.
  */
 #include "formats.h"
+#include "index.h"
+#include "plural_forms.h"
 
-enum { LONGEST_PLACEHOLDER = 128, MOST_LABEL_WORDS = 6 };
+enum { LONGEST_PLACEHOLDER = 128, MOST_LABEL_WORDS = 6, MAX_NESTED_PLURALS = 2 };
 
 static size_t read_digits(const char *text, int base, size_t most, int32_t *out_value) {
     static const char digits[] = "0123456789abcdef";
@@ -40,25 +42,51 @@ static size_t read_escape(const char *text, int32_t *out_code) {
     return size;
 }
 
-void string_decode(const outline *self, range quoted, buffer *text, buffer *places) {
-    bool is_inside = false;
-    buffer_add_text(text, "");
-    for (size_t at = quoted.start, size; at < quoted.end; at += size) {
-        const char *bytes = self->source + at;
-        size_t count = size = character_size(bytes);
-        is_inside ^= *bytes == '"';
-        if (*bytes == '"' || !is_inside) continue;
-        uint8_t decoded[4];
-        if (*bytes == '\\') {
+typedef struct {
+    range rest, place; /* `place` spells the character */
+    bool is_inside;
+    char bytes[4];
+    size_t size;
+} decoder;
+
+static bool decode_next(const char *source, decoder *self) {
+    while (self->rest.start < self->rest.end) {
+        const char *text = source + self->rest.start;
+        size_t size = 1;
+        self->is_inside ^= *text == '"';
+        bool is_character = self->is_inside && *text != '"';
+        if (is_character && *text == '\\') {
             int32_t code;
-            size = read_escape(bytes, &code);
-            count = (size_t)utf8proc_encode_char(code, decoded);
-            bytes = (const char *)decoded;
+            size = read_escape(text, &code);
+            self->size = (size_t)utf8proc_encode_char(code, (uint8_t *)self->bytes);
+        } else if (is_character) {
+            while (size < sizeof self->bytes && is_continuation(text[size])) size++;
+            memcpy(self->bytes, text, self->size = size);
         }
-        buffer_add(text, bytes, count);
-        range place = range_of(at, at + size);
-        while (places && count--) buffer_add(places, &place, sizeof place);
+        self->place = range_of(self->rest.start, self->rest.start + size);
+        self->rest.start = self->place.end;
+        if (is_character) return true;
     }
+    return false;
+}
+
+void string_decode(const outline *self, range quoted, buffer *text, buffer *places) {
+    buffer_add_text(text, "");
+    for (decoder each = {.rest = quoted}; decode_next(self->source, &each);) {
+        buffer_add(text, each.bytes, each.size);
+        while (places && each.size--) buffer_add(places, &each.place, sizeof each.place);
+    }
+}
+
+uint64_t string_hash(const outline *self, range quoted) {
+    uint64_t hash = EMPTY_STRING_HASH;
+    for (decoder each = {.rest = quoted}; decode_next(self->source, &each);) {
+        hash = mix_text(hash, each.bytes, each.size);
+        if (each.bytes[0] == STAND_IN)
+            hash =
+                mix_text(hash, self->source + each.place.start, each.place.end - each.place.start);
+    }
+    return hash;
 }
 
 void escape_string(buffer *out, const char *text, size_t at) {
@@ -280,6 +308,74 @@ static void read_message(outline *self, const char *text, const range *places, s
     outline_end_passage(self);
 }
 
+static size_t closing_brace(const char *text, size_t at) {
+    for (size_t depth = 0; text[at]; at++) {
+        depth += text[at] == '{';
+        if (text[at] == '}' && --depth == 0) break;
+    }
+    return at;
+}
+
+/* Gives the plural whose branches start at `at` those of the target's categories that it lacks, as
+ * copies of its "other". */
+static void add_branches(outline *self, const char *text, const range *places, size_t at) {
+    bool has[PLURAL_CATEGORY_COUNT] = {false}, needs_review = false;
+    bool has_exactly_one = false, other_has_count = false;
+    const char *offset = text + at + strlen("plural");
+    offset += strspn(offset, ", ");
+    range keyword = {0}, other = {0}, bare_one = {0};
+    for (size_t end; text[at += strcspn(text + at, "{}")] == '{'; at = end + 1) {
+        if (!text[end = closing_brace(text, at)]) return;
+        size_t last = at, first;
+        while (is_white(text[last - 1])) last--;
+        for (first = last; is_ascii_letter(text[first - 1]);) first--;
+        for (size_t i = 0; plural_categories[i]; i++)
+            has[i] |= is_among(text + first, last - first, plural_categories[i]);
+        const bool has_count = strcspn(text + at + 1, "#{}") < end - at - 1;
+        has_exactly_one |= last >= 2 && starts_with(text + last - 2, "=1");
+        if (!has_count && is_among(text + first, last - first, "one"))
+            bare_one = range_of(places[first].start, places[last - 1].end);
+        if (!is_among(text + first, last - first, "other")) continue;
+        other_has_count = has_count;
+        keyword = range_of(places[first].start, places[last - 1].end);
+        other = range_of(places[at].start, places[end].end);
+    }
+    /* A "one" that does not show its count is kept for 1 alone. */
+    if (bare_one.end && other_has_count && !has_exactly_one && plural_one_is_wide(self->language) &&
+        !starts_with(offset, "offset:")) {
+        outline_replace(self, bare_one, "=1");
+        has[PLURAL_ONE] = false;
+    }
+    char added[64];
+    size_t size = 0;
+    for (size_t i = 0; plural_categories[i]; i++) {
+        if (has[i] || !plural_is_used(self->language, plural_categories[i])) continue;
+        size += (size_t)snprintf(added + size, sizeof added - size, "%s \1 ", plural_categories[i]);
+        needs_review |= plural_needs_review(self->language, plural_categories[i]);
+    }
+    snprintf(added + size, sizeof added - size, "other");
+    if (size && other.end) outline_repeat(self, keyword, added, other, needs_review);
+}
+
+/* Each plural inside another multiplies the copies, so the deepest are only reported. So are
+ * ordinals, whose categories say nothing of another language's. */
+static void complete_plurals(outline *self, const char *text, const range *places) {
+    size_t ends[MAX_NESTED_PLURALS], depth = 0;
+    for (size_t at = 0; text[at += strcspn(text + at, "{")]; at++) {
+        if (!choice_size(text + at)) continue;
+        size_t type = at + strcspn(text + at, ",") + 1;
+        type += strspn(text + type, " ");
+        while (depth && ends[depth - 1] < at) depth--;
+        bool is_plural = starts_with(text + type, "plural");
+        if (is_plural && depth < MAX_NESTED_PLURALS) {
+            ends[depth++] = closing_brace(text, at);
+            add_branches(self, text, places, type);
+        } else if (is_plural || starts_with(text + type, "selectordinal")) {
+            outline_doubt(self, places[at]);
+        }
+    }
+}
+
 void string_read(outline *self, range quoted, string_kind kind) {
     if (quoted.end - quoted.start > 4 * MAX_PASSAGE_BYTES) {
         outline_fail(self, TENURE_ERROR_TOO_LONG, quoted.start,
@@ -291,10 +387,12 @@ void string_read(outline *self, range quoted, string_kind kind) {
     self->dialect = kind == STRING_PRINTF ? &printf_format
                     : kind == STRING_JAVA ? &java_format
                                           : &message;
-    if (text.failed || places.failed)
+    if (text.failed || places.failed) {
         self->texts.failed = true;
-    else if (places.data)
+    } else if (places.data) {
         read_message(self, text.data, ITEMS(range, places), kind);
+        if (kind == STRING_MESSAGE) complete_plurals(self, text.data, ITEMS(range, places));
+    }
     buffer_free(&text);
     buffer_free(&places);
 }

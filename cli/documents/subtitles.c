@@ -1,6 +1,7 @@
 /* SubRip and WebVTT. A sentence may run over the lines of a cue and over several cues: what lies
  * between its lines, times and all, is a fold. */
 #include "formats.h"
+#include "index.h"
 
 enum { MAX_JOINED_CUES = 4, LONGEST_PAUSE_MS = 1500, LONGEST_OVERRIDE = 256 };
 
@@ -26,6 +27,10 @@ typedef struct {
     uint32_t words_end; /* of the last line read */
     int64_t cue_end_ms; /* of the last cue read */
     int joined;         /* cues in the current passage; 0 if no other may join it */
+    uint32_t words_start;
+    uint64_t words_hash; /* of that line */
+    bool is_punctuated;  /* so a cue that ends in a word has not ended its sentence */
+    bool is_timed;       /* the current cue says when each word is spoken */
 } reader;
 
 static range line_at(const outline *self, size_t start) {
@@ -59,6 +64,11 @@ static const char *read_time(const char *text, int64_t *out_ms) {
 static bool read_times(const outline *self, range line, int64_t out_ms[2]) {
     const char *arrow = read_time(self->source + line.start, &out_ms[0]);
     return arrow && starts_with(arrow, "-->") && read_time(arrow + 3, &out_ms[1]);
+}
+
+bool subtitle_has_times(const char *text) {
+    int64_t ignored[2];
+    return read_times(&(outline){.source = text}, (range){0}, ignored);
 }
 
 static bool is_times(const outline *self, range line) {
@@ -108,19 +118,30 @@ static size_t tag_size(const char *text, tenure_span_kind *out_kind) {
     return 0;
 }
 
+static bool is_timestamp(const char *text) {
+    return text[0] == '<' && is_digit(text[1]) && text[1 + strspn(text + 1, "0123456789")] == ':';
+}
+
+/* Automatic captions also put a <c> around each word. */
+static bool is_timing(const reader *self, const char *tag) {
+    const char *name = tag + 1 + (tag[1] == '/');
+    return is_timestamp(tag) || (self->is_timed && name[0] == 'c' && is_one_of(name[1], ">."));
+}
+
 typedef struct {
-    range words; /* without the tags, blanks and dash at its ends */
+    uint64_t hash; /* of its words */
+    range words;   /* without the tags, blanks and dash at its ends */
     bool has_inner_tags, starts_speech;
 } line_shape;
 
-static line_shape shape_of(const outline *self, range line) {
+static line_shape shape_of(const reader *self, range line) {
     line_shape shape = {.words = {line.end, line.end}};
     bool has_words = false, has_later_tag = false;
     for (size_t at = line.start, size; at < line.end; at += size) {
-        const char *text = self->source + at;
+        const char *text = self->file->source + at;
         tenure_span_kind kind;
         if ((size = tag_size(text, &kind))) {
-            has_later_tag = has_words;
+            has_later_tag |= has_words && !is_timing(self, text);
             shape.starts_speech |=
                 !has_words && starts_with(text, "<v") && !is_ascii_letter(text[2]);
             continue;
@@ -135,6 +156,7 @@ static line_shape shape_of(const outline *self, range line) {
         if (!has_words) shape.words.start = (uint32_t)at;
         shape.words.end = (uint32_t)(at + size);
         shape.has_inner_tags |= has_later_tag;
+        shape.hash = mix_text(shape.hash, text, size);
         has_words = true;
     }
     return shape;
@@ -178,10 +200,42 @@ static void add_words(const reader *self, range words) {
         if (!size) continue;
         add_plain(self, range_of(plain, at));
         plain = at + size;
-        add_tag_mark(self->file, text, size, (mark){range_of(at, plain), kind, false});
+        if (is_timing(self, text))
+            outline_add_timing(self->file, range_of(at, plain));
+        else
+            add_tag_mark(self->file, text, size, (mark){range_of(at, plain), kind, false});
         at = plain - 1;
     }
     add_plain(self, range_of(plain, words.end));
+}
+
+static bool is_word_among(const char *text, const char *words) {
+    size_t size = 0;
+    while (is_letter(character_at(text + size))) size += character_size(text + size);
+    return is_among(text, size, words);
+}
+
+/* Whether the last line stops short of a name, or of a word in a script without case. */
+static bool leads_to_name(const reader *self, const char *next) {
+    const char *source = self->file->source;
+    size_t word = self->words_start;
+    bool is_prose = false; /* and not a title */
+    for (size_t at = word; at < self->words_end; at += character_size(source + at)) {
+        if (at > self->words_start && source[at - 1] != ' ') continue;
+        word = at;
+        int32_t first = character_at(source + at);
+        is_prose |= is_lower_case(first) || utf8proc_category(first) == UTF8PROC_CATEGORY_LO;
+    }
+    const size_t size = self->words_end - word;
+    if (is_among(source + word, size, "Mr. Mrs. Ms. Dr. Prof. Mr Mrs Mme Sr. Sra.")) return true;
+    if (is_word_among(next, "a an and are but can come did do does don he here how if is it let "
+                            "look my no now oh ok okay please she so thank thanks that the then "
+                            "there they this we well what when where who why yeah yes you"))
+        return false;
+    if (is_among(source + word, size, "a an the and or of from my your his our their than"))
+        return is_lower_case(source[word]);
+    int32_t last = character_before(source + self->words_end);
+    return self->is_punctuated && is_prose && (is_letter(last) || (last >= '0' && last <= '9'));
 }
 
 /* Whether a cue that starts with `next` goes on with the sentence of the one before. */
@@ -190,16 +244,20 @@ static bool continues(const reader *self, const char *next) {
     int32_t first = character_at(next);
     if (!is_letter(first) && !is_digit(*next)) return false;
     if (last == ',' || last == 0x060C || last == 0x3001 || last == 0xFF0C) return true;
-    return (is_letter(last) || (last >= '0' && last <= '9')) &&
-           (is_lower_case(first) || starts_with(next, "I ") || starts_with(next, "I'"));
+    if ((is_letter(last) || (last >= '0' && last <= '9')) &&
+        (is_lower_case(first) || starts_with(next, "I ") || starts_with(next, "I'")))
+        return true;
+    return leads_to_name(self, next);
 }
 
 static void read_cue(reader *self, range first, size_t end, const int64_t times[2]) {
     outline *file = self->file;
+    self->is_timed = false;
+    for (size_t at = first.start; at < end; at++) self->is_timed |= is_timestamp(file->source + at);
     /* Tags inside a line move with its words, and so must stay in their cue. */
     bool has_inner_tags = false;
     for (range line = first; line.start < end; line = line_after(file, line))
-        has_inner_tags |= shape_of(file, line).has_inner_tags;
+        has_inner_tags |= shape_of(self, line).has_inner_tags;
     int64_t pause = times[0] - self->cue_end_ms;
     bool may_join = self->joined && self->joined < MAX_JOINED_CUES && !has_inner_tags &&
                     pause >= 0 && pause <= LONGEST_PAUSE_MS;
@@ -207,32 +265,56 @@ static void read_cue(reader *self, range first, size_t end, const int64_t times[
     for (range line = first; line.start < end; line = line_after(file, line)) {
         if (!self->is_vtt && has_mistyped_arrow(file, line))
             outline_fail(file, TENURE_ERROR_FORMAT, line.start, "expected --> between the times");
-        line_shape shape = shape_of(file, line);
+        line_shape shape = shape_of(self, line);
         if (shape.words.start == shape.words.end) {
             after_gap = true;
             continue;
         }
         bool joins =
             is_first ? may_join && continues(self, file->source + shape.words.start) : !after_gap;
-        joins = joins && !shape.starts_speech && !names_voice(file->source + shape.words.start);
+        /* Rolling captions show each line again, above the next. */
+        bool is_repeated = is_first && shape.hash == self->words_hash;
+        joins = joins && !is_repeated && !shape.starts_speech &&
+                !names_voice(file->source + shape.words.start);
         range words = has_inner_tags ? line : shape.words;
         if (shape.starts_speech) words.start = shape.words.start;
         if (joins)
             outline_add_fold(file, range_of(self->words_end, words.start), is_first);
         else
             outline_end_passage(file);
-        self->joined = joins ? self->joined + is_first : 1;
+        self->joined = joins ? self->joined + is_first : !is_repeated;
         add_words(self, words);
+        self->words_start = shape.words.start;
         self->words_end = words.end;
+        self->words_hash = shape.hash;
         is_first = false;
-        after_gap = ends_voice(file->source, shape.words);
+        after_gap = is_repeated || ends_voice(file->source, shape.words);
     }
     if (has_inner_tags || is_first) self->joined = 0;
     self->cue_end_ms = times[1];
 }
 
+/* Whether a third of the cues end a sentence. Songs and automatic captions have no stops. */
+static bool is_punctuated(const reader *self) {
+    const outline *file = self->file;
+    size_t cues = 0, stops = 0;
+    for (range line = line_at(file, 0); line.start < file->size; line = line_after(file, line)) {
+        if (is_times(file, line)) {
+            cues++;
+            continue;
+        }
+        range words = shape_of(self, line).words;
+        if (!cues || words.start == words.end) continue;
+        int32_t last = character_before(file->source + words.end);
+        stops += last == '.' || last == '!' || last == '?' || last == 0x3002 || last == 0xFF01 ||
+                 last == 0xFF1F || last == 0x061F || last == 0x06D4 || last == 0x0964;
+    }
+    return 3 * stops >= cues;
+}
+
 static size_t read_cues(outline *file, bool is_vtt) {
     reader self = {.file = file, .is_vtt = is_vtt};
+    self.is_punctuated = is_punctuated(&self);
     size_t count = 0;
     file->dialect = is_vtt ? &vtt : &srt;
     for (range line = line_at(file, 0); line.start < file->size;) {
@@ -259,10 +341,22 @@ void srt_read(outline *self) {
                      "00:00:01,000 --> 00:00:02,000");
 }
 
+static void update_language(outline *self) {
+    for (range line = line_at(self, first_word(self));
+         *self->language && !is_blank(self, line) && !is_times(self, line);
+         line = line_after(self, line))
+        if (starts_with(self->source + line.start, "Language: ") &&
+            line.end > line.start + strlen("Language: "))
+            outline_replace(self, range_of(line.start + strlen("Language: "), line.end),
+                            self->language);
+}
+
 void vtt_read(outline *self) {
-    if (strncasecmp(self->source + first_word(self), "WEBVTT", 6) == 0)
+    if (strncasecmp(self->source + first_word(self), "WEBVTT", 6) == 0) {
+        update_language(self);
         read_cues(self, true);
-    else if (first_word(self) < self->size)
+    } else if (first_word(self) < self->size) {
         outline_fail(self, TENURE_ERROR_FORMAT, first_word(self),
                      "a WebVTT file must start with WEBVTT");
+    }
 }

@@ -282,7 +282,7 @@ bool sidecar_run(const model_set *set, const option_value *defaults, tenure_erro
     system_survive_closed_pipes();
     json_memory_install();
     bool ok = lines_open(&self.input, NULL, error) && output_open(&self.out, NULL, error) &&
-              serve(&self, error);
+              output_check_loop(&self.out, self.input.descriptor, error) && serve(&self, error);
     for (size_t i = 0; i < self.pending_count; i++) tenure_job_cancel(self.pending[i].work.job);
     for (size_t i = 0; i < self.pending_count; i++) {
         tenure_job_destroy(&self.pending[i].work.job);

@@ -160,7 +160,7 @@ def test_one_language_comes_back_unchanged(tenure, model, source, target):
 @pytest.mark.parametrize("way", ["--stream", "--lines", "--format=srt", "--format=html"])
 def test_it_is_unchanged_by_every_way_in(tenure, way):
     text = f"1\n00:00:01,000 --> 00:00:02,000\n{UNCHANGED}\nthe <b>cat</b>.\n"
-    command = ("translate", "-m", NLLB, "-f", "deu", "-t", "German", way)
+    command = ("translate", "-m", NLLB, "-f", "deu", "-t", "German", "--format=text", way)
     assert tenure.run(*command, given=text).output == text
     assert tenure.run(*command, "--force-pair", given=text).output != text
 

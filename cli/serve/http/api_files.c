@@ -10,7 +10,13 @@ static bool read_upload(exchange *current, document *out_upload) {
         return refuse(current, STATUS_BAD_REQUEST, "Invalid request: empty file");
     *out_upload =
         (document){.name = sent->file_name, .data = sent->file_data, .size = sent->file_size};
-    return document_format_of(sent->file_name, &out_upload->format) ||
+    if (!document_format_of(sent->file_name, &out_upload->format))
+        return refuse(current, STATUS_BAD_REQUEST, "Invalid request: file format not supported");
+    if (out_upload->format != DOCUMENT_TEXT) return true;
+    const document_kind kind = document_recognise(sent->file_data, sent->file_size, true);
+    out_upload->format = kind.format;
+    if (kind.is_out_of_memory) return refuse(current, STATUS_UNAVAILABLE, "out of memory");
+    return !kind.description || kind.format != DOCUMENT_TEXT ||
            refuse(current, STATUS_BAD_REQUEST, "Invalid request: file format not supported");
 }
 

@@ -48,13 +48,25 @@ static void add_doubt(json_t *list, document_doubt doubt) {
 
 json_t *doubts_of_text(const char *source, const tenure_translation *translation) {
     json_t *list = json_array();
-    uint64_t line = 1;
-    for (size_t i = 0, at = 0; i < translation->doubt_count; i++) {
-        const tenure_alignment *own = &translation->doubts[i];
-        for (; at < own->source_start; at++) line += line_end_size(source + at) == 1;
-        const bool is_copy = own->length == own->source_length &&
-                             memcmp(translation->text + own->start, source + at, own->length) == 0;
-        add_doubt(list, (document_doubt){line, is_copy});
+
+    const char *at = source, *made = translation->text;
+    for (uint64_t line = 1, told = 0; *at; line++) {
+        const size_t size = strcspn(at, "\r\n"), made_size = strcspn(made, "\r\n");
+        const uint64_t before = told;
+        for (; told < translation->doubt_count &&
+               source + translation->doubts[told].source_start <= at + size;
+             told++) {
+            const tenure_alignment *own = &translation->doubts[told];
+            const bool is_copy = own->length == own->source_length &&
+                                 memcmp(translation->text + own->start, source + own->source_start,
+                                        own->length) == 0;
+            add_doubt(list, (document_doubt){line, is_copy});
+        }
+        if (told == before && size == made_size && memcmp(at, made, size) == 0 &&
+            has_prose(at, size))
+            add_doubt(list, (document_doubt){line, true});
+        at += size + line_end_size(at + size);
+        made += made_size + line_end_size(made + made_size);
     }
     return list;
 }

@@ -62,17 +62,22 @@ static mode_t mode_in_place_of(const char *existing) {
     return 0666 & ~mask;
 }
 
-FILE *system_open_draft(char *pattern, const char *existing) {
+FILE *system_open_private(char *pattern) {
     int descriptor = mkstemp(pattern);
     if (descriptor < 0) return NULL;
-    /* File systems without modes refuse this, which does no harm. */
-    fchmod(descriptor, mode_in_place_of(existing));
     FILE *stream = fdopen(descriptor, "w");
     if (stream) return stream;
     close(descriptor);
     unlink(pattern);
     errno = ENOMEM;
     return NULL;
+}
+
+FILE *system_open_draft(char *pattern, const char *existing) {
+    FILE *stream = system_open_private(pattern);
+    /* File systems without modes refuse this, which does no harm. */
+    if (stream) fchmod(fileno(stream), mode_in_place_of(existing));
+    return stream;
 }
 
 /* Another program may have removed the file between its opening and the lock. */

@@ -132,14 +132,18 @@ FILE *system_open(const char *path, const char *mode) {
 }
 
 /* The new file has the permissions that its folder hands down. */
-FILE *system_open_draft(char *pattern, const char *existing) {
-    (void)existing;
+FILE *system_open_private(char *pattern) {
     char *ending = strchr(pattern, '\0') - strlen("XXXXXX");
     for (DWORD number = GetCurrentProcessId() << 8;; number++) {
         snprintf(ending, sizeof "XXXXXX", "%06lx", number & 0xFFFFFF);
         FILE *stream = open_stream(pattern, "w", CREATE_NEW);
         if (stream || errno != EEXIST) return stream;
     }
+}
+
+FILE *system_open_draft(char *pattern, const char *existing) {
+    (void)existing;
+    return system_open_private(pattern);
 }
 
 FILE *system_claim_draft(const char *path, const char *existing, int *out_lock) {

@@ -1,6 +1,6 @@
-/* The first byte chooses the format. What follows a NUL is what the model says, and what comes
- * before it is the document. Whatever it says, the output must be a document with the same syntax.
- */
+/* The first byte chooses the format. Then comes the document; after a NUL, what the model says; and
+ * after another, the string table to bring up to date. Whatever the model says, the output must be
+ * a document with the same syntax. */
 #include "documents/formats.h"
 
 #include <stdarg.h>
@@ -14,6 +14,9 @@ void error_set(tenure_error *error, tenure_status status, const char *format, ..
     va_end(values);
     error->status = status;
 }
+
+/* <meta charset> and <html dir>. */
+enum { ADDED_TAGS = 2 };
 
 static void require(bool condition) {
     if (!condition) abort();
@@ -63,7 +66,8 @@ static void check(document_format format, const outline *before, const buffer *o
     outline after = {.source = out->data, .size = out->size, .language = before->language};
     require(format_read(format, &after));
     outline_free(&after);
-    if (format == DOCUMENT_HTML) require(count(out->data, "<") <= count(before->source, "<"));
+    if (format == DOCUMENT_HTML)
+        require(count(out->data, "<") <= count(before->source, "<") + ADDED_TAGS);
     if (format == DOCUMENT_SRT || format == DOCUMENT_VTT)
         require(count(out->data, "-->") <= count(before->source, "-->"));
 }
@@ -73,14 +77,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     document_format format = data[0] % DOCUMENT_FORMAT_COUNT;
     buffer input = {0}, out = {0};
     buffer_add(&input, data + 1, size - 1);
-    outline page = {.source = input.data, .size = strlen(input.data), .language = "ru"};
+    outline page = {.source = input.data,
+                    .size = strlen(input.data),
+                    .language = "ar",
+                    .source_language = "en"};
     const char *said = input.data + page.size + (page.size < input.size);
     outline words = {.source = said, .size = strlen(said)};
+    const char *rest = said + words.size + (said + words.size < input.data + input.size);
+    outline existing = {.source = rest, .size = strlen(rest)};
+    if (existing.size && document_format_is_table(format)) page.existing = &existing;
+    document_recognise(input.data, input.size, size % 2);
     buffer_add_text(&out, "");
     if (format_read(DOCUMENT_TEXT, &words) && format_read(format, &page)) {
         translate(&page, said);
         if (format_write(format, &page, &out)) check(format, &page, &out);
     }
+    outline_free(&existing);
     outline_free(&words);
     outline_free(&page);
     buffer_free(&input);
