@@ -6,7 +6,7 @@ enum {
      * weights. From this many rows on, the arithmetic hides that reading, and sooner if they are
      * small. */
     ROWS_WORTH_A_BLOCK = 32,
-    ROWS_WORTH_A_SMALL_BLOCK = 12,
+    ROWS_WORTH_A_SMALL_BLOCK = 8,
     SMALL_MATRIX_BYTES = 1 << 20,
     /* A lone tile reads its panel once, as fast as memory allows, and asks for it this far ahead.
      */

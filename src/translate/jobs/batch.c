@@ -17,8 +17,9 @@ typedef struct {
 } batch_sizes;
 
 static batch_sizes sizes_for(const tenure_model *model) {
-    return tn_is_gpu(model->runtime->device) ? (batch_sizes){128, 8192, 2048}
-                                             : (batch_sizes){32, 4096, 256};
+    if (tn_is_gpu(model->runtime->device)) return (batch_sizes){128, 8192, 2048};
+    /* A recurrent decoder's steps are so short that starting their operations counts. */
+    return (batch_sizes){model->packed.spec.decoder.recurrent ? 48 : 32, 4096, 256};
 }
 
 static size_t most_extra(const tn_batch *batch) {
@@ -36,9 +37,9 @@ static void trim_at_the_end(void *object) {
 static tenure_status make_caches(tn_batch *batch, tenure_error *error) {
     tenure_model *model = batch->model;
     TN_TRY(tn_transformer_init(&batch->transformer, batch->caches, model, error));
-    TN_NEW(batch->shortlists, batch->caches, "shortlists", batch->capacity, error);
+    TN_NEW(batch->lists, batch->caches, "seats' lists", batch->capacity, error);
     for (size_t i = 0; i < batch->capacity; i++)
-        batch->shortlists[i] = (tn_buffer){.scope = batch->caches, .name = "shortlist"};
+        batch->lists[i] = (tn_seat_lists){{.scope = batch->caches, .name = "shortlist"}, {.scope = batch->caches, .name = "source slots"}};
     return tn_search_space_init(&batch->space, batch->caches, model->runtime->device,
                                 &model->packed.spec, tn_transformer_slot_bytes(model), error);
 }
@@ -231,9 +232,10 @@ static tenure_status encode(tn_batch *batch, size_t first, tenure_error *error) 
     tn_pass_clear(&batch->space.pass);
     for (size_t i = first; i < batch->seated; i++) {
         tn_seat *seat = batch->seats[i];
+        tn_seat_lists *lists = &batch->lists[seat - batch->seat_storage];
         TN_TRY(tn_job_choose_shortlist(seat->job, seat->segment, &seat->search.sentence,
-                                       &batch->shortlists[seat - batch->seat_storage], error));
-        TN_TRY(tn_search_plan_encoding(&seat->search, &batch->space, error));
+                                       &lists->shortlist, error));
+        TN_TRY(tn_search_plan_encoding(&seat->search, &batch->space, &lists->source_slots, error));
     }
     return tn_transformer_encode(&batch->transformer, &batch->space.pass, error);
 }

@@ -14,13 +14,18 @@ typedef struct {
     tn_search search;
 } tn_seat;
 
+/* What a seat's search borrows. */
+typedef struct {
+    tn_buffer shortlist, source_slots;
+} tn_seat_lists;
+
 typedef struct {
     tenure_model *model;
     tenure_worker_options options; /* with the defaults filled in */
     tn_scope *caches; /* of the next three. NULL after a trim, until there is work again */
     tn_transformer transformer;
     tn_search_space space;
-    tn_buffer *shortlists; /* one for each of `seat_storage` */
+    tn_seat_lists *lists; /* one for each of `seat_storage` */
     /* The first `seated` are taken: the extra ones, then the others, oldest first. The extra ones
      * and `options.batch` more are being decoded. The rest have been encoded ahead of their turn,
      * since the encoder is faster on more rows. */

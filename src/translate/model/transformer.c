@@ -99,15 +99,20 @@ static tenure_status lay_out(tn_transformer *transformer, const tn_pass *pass, b
         .half = stores_half(model),
     };
     run->rows = run->shape.counts[TN_LIST_TOKENS];
-    TN_TRY(tn_staging_reserve(run->stream, &transformer->lists, run->shape.bytes, error));
+    /* The CPU reads the lists where they are. */
+    bool is_gpu = tn_is_gpu(model->runtime->device);
+    if (is_gpu)
+        TN_TRY(tn_staging_reserve(run->stream, &transformer->lists, run->shape.bytes, error));
     for (size_t i = 0; i < TN_LISTS; i++)
-        run->lists[i] = transformer->lists.device + run->shape.offsets[i];
+        run->lists[i] = is_gpu ? transformer->lists.device + run->shape.offsets[i]
+                               : (void *)tn_buffer_view(&pass->lists[i]).data;
     return divide_arena(transformer, is_encoder, run, error);
 }
 
 static void begin_pass(const tn_transformer *transformer, const tn_pass *pass, const forward *run) {
-    tn_stage_lists(pass, &run->shape, run->spare_slot, transformer->lists.host);
     run->device->begin(run->stream);
+    if (!tn_is_gpu(run->stream->device)) return;
+    tn_stage_lists(pass, &run->shape, run->spare_slot, transformer->lists.host);
     tn_mirror_upload(run->stream, &transformer->lists, 0, run->shape.bytes);
 }
 

@@ -12,13 +12,16 @@ static tenure_status add_row(tn_search_space *space, uint32_t *tip, tn_placed_to
                            error);
 }
 
-tenure_status tn_search_plan_encoding(tn_search *search, tn_search_space *space,
+tenure_status tn_search_plan_encoding(tn_search *search, tn_search_space *space, tn_buffer *slots,
                                       tenure_error *error) {
     uint32_t first = next_row(&space->pass), count = search->sentence.source_count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t token = search->sentence.source[i];
         TN_TRY(add_row(space, &search->source_node, (tn_placed_token){token, i}, token, 0, error));
     }
+    slots->size = 0;
+    TN_TRY(tn_history_list_slots(&space->history, search->source_node, count, slots, error));
+    search->source_slots = tn_buffer_view(slots);
     return tn_pass_add_group(&space->pass, TN_LIST_SELF_GROUPS,
                              (tn_attention_group){first, count, first, count, 0}, error);
 }
@@ -117,6 +120,5 @@ tenure_status tn_search_plan_step(tn_search *search, tn_search_space *space, ten
                                 TN_PASS_COUNT(pass, TN_LIST_KEYS, uint8_t *),
                                 sentence->source_count, 0};
     TN_TRY(tn_pass_add_group(pass, TN_LIST_CROSS_GROUPS, group, error));
-    return tn_history_list_slots(&space->history, search->source_node, sentence->source_count,
-                                 &pass->lists[TN_LIST_KEYS], error);
+    return tn_buffer_append(&pass->lists[TN_LIST_KEYS], search->source_slots.data, search->source_slots.size, error);
 }

@@ -60,6 +60,7 @@ typedef struct {
     const tn_search_settings *settings;
     tn_sentence sentence;
     uint32_t source_node;
+    tn_bytes source_slots; /* uint8_t *, of that chain of nodes */
     uint32_t first_prediction; /* in the current pass; one follows for each live hypothesis */
     uint32_t first_row;        /* likewise, among the pass's tokens */
     uint32_t steps;
@@ -77,7 +78,8 @@ void tn_search_begin(tn_search *search, const tn_search_settings *settings, tn_s
 /* Gives its nodes back, whatever state it is in. */
 void tn_search_end(tn_search *search, tn_search_space *space);
 
-tenure_status tn_search_plan_encoding(tn_search *search, tn_search_space *space,
+/* The search borrows `slots` until it ends. */
+tenure_status tn_search_plan_encoding(tn_search *search, tn_search_space *space, tn_buffer *slots,
                                       tenure_error *error);
 tenure_status tn_search_plan_step(tn_search *search, tn_search_space *space, tenure_error *error);
 /* Follows the pass's steps. The search is over when this leaves no live hypothesis. */
