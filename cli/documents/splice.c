@@ -147,7 +147,8 @@ static void write_timed(writer *self, const fold *next, size_t end) {
         const range tag = self->timing->source;
         const size_t ideal = ideal_place(self, self->timing);
         size_t place = self->at;
-        for (size_t later; place + WORD_PULL < ideal && (later = next_place(self, place)) < end;)
+        for (size_t later;
+             (!place || place + WORD_PULL < ideal) && (later = next_place(self, place)) < end;)
             place = later;
         write_up_to(self, place, true);
         /* A timing that gets no word goes, with the element that it starts. */

@@ -168,7 +168,7 @@ def test_word_timings_do_not_divide_a_sentence(tenure, tmp_path):
     first, second = (translate(tenure, "text", each) for each in (one, two))
     cues = webvtt.from_string(output)
     assert [cue.text for cue in cues] == [first, first, f"{first}\n{second}", second]
-    assert re.fullmatch(r"\w+( \w+)*(<[\d:.]+><c>( \S+?)+</c>){3,}", cues[0].raw_text)
+    assert re.fullmatch(r"[\w ]+(<[\d:.]+><c> [^<]+</c>){3,}", cues[0].raw_text)
     (tmp_path / "terms").write_text(f"{one}\tzwei Wörter\n", encoding="utf-8")
     shorter = translate(tenure, "vtt", source, "--glossary", tmp_path / "terms")
     assert re.search(r"\nzwei<[\d:.]+><c> Wörter</c>\n", shorter)
