@@ -91,7 +91,7 @@ static const option table[OPTION_COUNT] = {
         "portable, avx2, avx512, neon... (default: the best)", NO_LETTER},
     [OPTION_THREADS] = {"threads", WHOLE, "N", "default: every core available", RANGE(1, 256)},
     [OPTION_BATCH] = {"batch", WHOLE, "N",
-        "sentences decoded together (default 32; GPU 128)", RANGE(1, 1024)},
+        "sentences decoded together (default 32 to 128)", RANGE(1, 1024)},
     [OPTION_BATCH_TOKENS] = {"batch-tokens", WHOLE, "N",
         "input tokens in a batch (default 4096; GPU 8192)", RANGE(1, INT32_MAX)},
     [OPTION_NO_CACHE] = {"no-cache", FLAG, "",

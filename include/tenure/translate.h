@@ -201,9 +201,9 @@ typedef struct tenure_translation {
 
 typedef struct tenure_worker_options {
     size_t size;
-    /* Sentences decoded together; as one finishes the next joins. Default 32, or 128 on a GPU; at
-     * most 1024. For short jobs that come while a longer one runs, a scheduler has a quarter more
-     * of these, rounded up, and of `batch_tokens`. */
+    /* Sentences decoded together; as one finishes the next joins. Default 32, or 48 for Firefox's
+     * models, or 128 on a GPU; at most 1024. For short jobs that come while a longer one runs, a
+     * scheduler has a quarter more of these, rounded up, and of `batch_tokens`. */
     uint32_t batch;
     /* No sentence joins that would take the batch past this many given tokens: those of sources,
      * prefixes and targets. Default 4096, or 8192 on a GPU. */

@@ -11,7 +11,7 @@ use crate::{sys, Model, Request, Result, Token, Translation};
 /// For a [`Worker`] or a [`Scheduler`](crate::Scheduler). `None` asks for the default.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WorkerOptions {
-    /// Sentences decoded together. Default 32, at most 1024.
+    /// Sentences decoded together. Default 32 to 128, by model and device; at most 1024.
     pub batch: Option<u32>,
     /// Input tokens in a batch. Default 4096.
     pub batch_tokens: Option<u32>,
