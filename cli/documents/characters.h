@@ -71,20 +71,23 @@ static inline bool is_among(const char *word, size_t size, const char *words) {
     return false;
 }
 
-/* Whether whole lines have words that are neither names nor code, and so should not come back from
- * a model as they went: two or more, and one of them without a capital. */
+/* Whether a text has words that are neither names nor code, and so should not come back from a
+ * model as they went: two or more, and one of them without a capital. */
 static inline bool has_prose(const char *text, size_t size) {
     size_t words = 0;
     bool has_lower_case = false;
-    for (const char *at = text; (at += strspn(at, " \t\r\n\1")) < text + size;
-         at += strcspn(at, " \t\r\n")) {
+    for (const char *at = text, *end = text + size; at < end; at++) {
+        if (is_white(*at) || *at == '\1') continue;
         const int32_t first = character_at(at);
         size_t letters = 0;
-        for (; is_letter(character_at(at)); at += character_size(at)) letters++;
-        at += strspn(at, ".,:;!?\1");
-        if (letters < 2 || (*at && !is_white(*at))) continue;
-        has_lower_case |= utf8proc_category(first) != UTF8PROC_CATEGORY_LU;
-        words++;
+        for (; at < end && is_letter(character_at(at)); at += character_size(at)) letters++;
+        while (at < end && is_one_of(*at, ".,:;!?\1")) at++;
+        if (letters > 1 && (at >= end || is_white(*at))) {
+            has_lower_case |= utf8proc_category(first) != UTF8PROC_CATEGORY_LU;
+            words++;
+        }
+        while (at < end && !is_white(*at)) at++;
+        if (at >= end) break;
     }
     return words > 1 && has_lower_case;
 }

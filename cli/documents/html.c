@@ -236,7 +236,13 @@ static void read_tag(reader *self, const html_tag *tag) {
 
 /* An <option> without a value submits its text, which is about to change. */
 static void keep_submitted_value(const reader *self, const html_tag *option) {
-    if (html_attribute_named(self->source, option, "value").name.end) return;
+    /* A template may give it one, as :value or [value]. */
+    html_attribute each;
+    for (size_t at = option->name.end;
+         html_next_attribute(self->source, &at, option->whole.end, &each);)
+        if (html_find_in(self->source, each.name, "value") &&
+            !starts_with(self->source + each.name.start, "data-"))
+            return;
     buffer added = {0};
     buffer_add_text(&added, " value=\"");
     const size_t start = added.size;
@@ -259,7 +265,7 @@ static void keep_submitted_value(const reader *self, const html_tag *option) {
                 buffer_add_byte(&added, byte);
         }
         if (tag.name.end && !is(self, &tag, HTML_INLINE " img")) break;
-        if (prints_value(self->source + at))
+        if (prints_value(self->source + at) && html_template_size(self->source, tag.whole))
             buffer_add(&added, self->source + at, tag.whole.end - at);
         at = tag.whole.end;
     }

@@ -209,7 +209,15 @@ static int end_text(reader *self) {
     return outline_is_sound(self->file) ? 0 : STOP;
 }
 
+/* For the words of a picture or a label, which stay as they are. */
+static void report_if_prose(const reader *self, const event *each) {
+    const range words = each->source;
+    if (each->kind == WORDS && has_prose(self->file->source + words.start, words.end - words.start))
+        outline_leave(self->file, words);
+}
+
 static int add_span_event(reader *self, event added) {
+    if (self->pictures) report_if_prose(self, &added);
     if (self->pictures || self->in_code_tag) added.kind = UNTRANSLATED;
     buffer_add(&self->events, &added, sizeof added);
     if (added.source.end) self->known_end = added.source.end;
@@ -295,8 +303,10 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *user) {
     if (type == MD_SPAN_A && !has_separate_target(self)) {
         /* Its brackets are part of the word. */
         for (self->link -= self->link > 0; self->link < ITEM_COUNT(event, self->events);
-             self->link++)
+             self->link++) {
+            report_if_prose(self, &ITEMS(event, self->events)[self->link]);
             ITEMS(event, self->events)[self->link].kind = UNTRANSLATED;
+        }
         return add_event(self, UNTRANSLATED, (range){0});
     }
     add_span_event(self, (event){.kind = CLOSING, .span = type});

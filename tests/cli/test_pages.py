@@ -73,6 +73,13 @@ def test_the_body_of_a_container_is_translated(tenure, frame):
     check_frame(tenure, "markdown", frame)
 
 
+def test_words_that_a_page_must_keep_are_listed(tenure):
+    source = "[the big cat] [1]\n\n![a dog in snow](a) ![logo](b)\n\n[the big cat]: a\n[1]: b\n"
+    result = tenure.run(*TRANSLATE, "--format", "markdown", given=source)
+    assert result.output == source
+    assert re.findall(r"line (\d): a passage was left", result.messages) == ["1", "3"]
+
+
 def test_links_still_reach_their_headings(tenure):
     source = (
         "[1](#the-cat) [2](#the-cat-1) [3][a] [4](#the-d%C3%B6g) [5](https://a.org/#my-car)\n\n"
@@ -120,10 +127,12 @@ def test_each_element_is_in_the_language_that_it_names(tenure):
 
 def test_a_form_submits_what_it_did(tenure):
     source = f'<select><option>{CAT}<option selected>\n a "big"\n dog &amp; cat </option>'
+    source += f'<option :value="a">{CAT}'
     source += f'<option value="">{DOG}</select><input type=submit name=do value="{CAT}">'
     result = tenure.run(*TRANSLATE, "--format", "html", given=source)
     page = parse(result.output)
-    assert [each.get("value") for each in page.iter("option")] == [CAT, 'a "big" dog & cat', ""]
+    values = [each.get("value") for each in page.iter("option")]
+    assert values == [CAT, 'a "big" dog & cat', None, ""]
     assert page.find(".//option").text == DE[CAT] and page.find(".//input").get("value") == CAT
     assert "line 3: a passage was left" in result.messages
 

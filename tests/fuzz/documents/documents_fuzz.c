@@ -66,8 +66,10 @@ static void check(document_format format, const outline *before, const buffer *o
     outline after = {.source = out->data, .size = out->size, .language = before->language};
     require(format_read(format, &after));
     outline_free(&after);
+    /* An option's value repeats a template's code. */
+    size_t copies = 1 + (count(out->data, " value=\"") > count(before->source, " value=\""));
     if (format == DOCUMENT_HTML)
-        require(count(out->data, "<") <= count(before->source, "<") + ADDED_TAGS);
+        require(count(out->data, "<") <= copies * count(before->source, "<") + ADDED_TAGS);
     if (format == DOCUMENT_SRT || format == DOCUMENT_VTT)
         require(count(out->data, "-->") <= count(before->source, "-->"));
 }
