@@ -283,16 +283,16 @@ static void read_attributes(const reader *self, const html_tag *tag) {
         is(self, tag, "meta") && is_named(source, value_of(self, tag, "name property"), summaries);
     bool is_button = is(self, tag, "input") &&
                      is_named(source, value_of(self, tag, "type"), "button submit reset");
+    /* The value of a button that has a name is sent with its form. */
+    bool is_sent =
+        value_of(self, tag, "name").end && is_named(source, value_of(self, tag, "type"), "submit");
     html_attribute each;
     for (size_t at = tag->name.end; html_next_attribute(source, &at, tag->whole.end, &each);) {
         bool is_text = is_named(source, each.name, "alt title placeholder label aria-label") ||
                        (is_summary && is_named(source, each.name, "content")) ||
                        (is_button && is_named(source, each.name, "value"));
         if (!is_text || each.value.start == each.value.end) continue;
-        /* The value of a button that has a name is sent with its form. */
-        bool is_sent = is_named(source, each.name, "value") && value_of(self, tag, "name").end &&
-                       is_named(source, value_of(self, tag, "type"), "submit");
-        if (is_sent) {
+        if (is_sent && is_named(source, each.name, "value")) {
             outline_leave(self->file, each.value);
         } else {
             self->file->dialect = each.is_quoted ? &attribute_value : &unquoted_value;

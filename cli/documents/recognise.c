@@ -6,6 +6,7 @@
 /* With this much of a file at hand, it is not someone's typing. */
 enum { MOST_BYTES = 1 << 20, PLENTY_OF_BYTES = 32 << 10 };
 
+#define PHRASING HTML_INLINE " br code img kbd"
 #define OFFICE \
     "doc docm docx epub key mobi numbers odg odp ods odt pages pdf ppt pptx rtf xls xlsm xlsx"
 
@@ -122,10 +123,14 @@ static document_kind recognise_markup(const char *text, size_t size, bool is_who
     }
     if (is_named(text, root.name, "html")) return html;
     if (is_declared) return xml;
-    if (is_named(text, root.name, HTML_INLINE " br code img kbd")) return plain;
+    const char *inside = past_white(text + root.whole.end);
+    /* "<b>" starts a sentence, but "<data><item>" does not. */
+    if (is_named(text, root.name, PHRASING) &&
+        (*inside != '<' || !is_ascii_letter(inside[1]) ||
+         is_among(inside + 1, strcspn(inside + 1, " \t\r\n/>"), PHRASING)))
+        return *inside ? plain : undecided;
     size_t tags;
     const size_t end = root_end(text, size, &root, &tags);
-    const char *inside = past_white(text + root.whole.end);
     const bool has_lines = strcspn(text, "\r\n") < size;
     /* A start tag on its own, and then another. */
     const bool is_opening = !end && !is_whole && *inside == '<' && has_lines;
@@ -156,6 +161,8 @@ static document_kind recognise(const char *text, size_t size, bool is_whole) {
             return (document_kind){.description = signatures[i].description};
     if (starts_with(text, "WEBVTT") && (!text[6] || is_white(text[6])))
         return (document_kind){.description = "WebVTT", .format = DOCUMENT_VTT};
+    if (is_whole && starts_with(text, "```") && strstr(text, "\n```"))
+        return (document_kind){.description = "Markdown", .format = DOCUMENT_MARKDOWN};
     if (is_one_of(*text, "{[/")) return recognise_json(text, size, is_whole);
     if (*text == '<') return recognise_markup(text, size, is_whole);
 

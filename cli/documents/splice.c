@@ -61,6 +61,7 @@ typedef struct {
     size_t at, next_mark;
     buffer *out;
     size_t length, source_length;
+    size_t next_gap;    /* the last that was found for a timing */
     const fold *timing; /* none before this one is still to be written */
     size_t time_end, open_start,
         open_end; /* in `out`: the last time, and the last <c> with its time */
@@ -147,9 +148,11 @@ static void write_timed(writer *self, const fold *next, size_t end) {
         const range tag = self->timing->source;
         const size_t ideal = ideal_place(self, self->timing);
         size_t place = self->at;
-        for (size_t later;
-             (!place || place + WORD_PULL < ideal) && (later = next_place(self, place)) < end;)
-            place = later;
+        while (!place || place + WORD_PULL < ideal) {
+            if (self->next_gap <= place && place < end) self->next_gap = next_place(self, place);
+            if (place >= end || self->next_gap >= end) break;
+            place = self->next_gap;
+        }
         write_up_to(self, place, true);
         /* A timing that gets no word goes, with the element that it starts. */
         const bool is_end = self->file->source[tag.start + 1] == '/';

@@ -32,6 +32,11 @@ def test_a_document_is_known_by_its_contents(tenure, tmp_path, name):
     assert tenure.run(*TRANSLATE, "-i", tmp_path / "a.txt").output == expected
 
 
+def test_json_in_a_fence_is_code(tenure):
+    fenced = '```json\n{"the cat": "a dog"}\n```\n'
+    assert tenure.run(*TRANSLATE, given=fenced + SOURCES[0]).output == fenced + GERMAN[0]
+
+
 def test_a_large_table_is_known_by_its_start(tenure):
     table = {"padding": [1] * 100_000, "the cat": SOURCES[0]}
     output = tenure.run(*TRANSLATE, given="\ufeff\r\n" + json.dumps(table)).output
@@ -43,6 +48,7 @@ def test_a_large_table_is_known_by_its_start(tenure):
     [
         '<?xml version="1.0"?>\n<a>the cat.</a>',
         '<!-- a -->\n<resources>\n<string name="a">the cat.</string>\n</resources>\n',
+        "<data><item>the cat.</item></data>",
         '{"a": "the cat."}\n{"a": "the dog."}\n',
         '{\n"a": "the cat."\n"b": 1}',
         '{"sourceLanguage": "en", "strings": {}}',
