@@ -18,6 +18,7 @@ static const struct {
     const char *name, *doubt;
 } flag_names[] = {
     {TENURE_TRANSLATION_RETRIED, "retried", NULL},
+    {TENURE_TRANSLATION_NUMBER, "number", "a number or its unit may have changed"},
     {TENURE_TRANSLATION_TOO_SHORT, "too_short", "the translation is far shorter than its source"},
     {TENURE_TRANSLATION_TOO_LONG, "too_long", "the translation is far longer than its source"},
     {TENURE_TRANSLATION_UNKNOWN, "unknown", "the model could not write one of the characters"},

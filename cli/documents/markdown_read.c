@@ -91,12 +91,28 @@ static void add_words(const reader *self, range words) {
     outline_add_text(self->file, range_of(plain, words.end));
 }
 
+/* TeX's "\( x \)", which md4c takes for escaped brackets. */
+static size_t bracketed_formula_size(const char *text) {
+    for (size_t at = 2;
+         text[1] == '(' && at < LONGEST_EXTENSION && !is_one_of(text[at], "\r\n`|") && text[at];
+         at++)
+        if (starts_with(text + at, "\\)")) return at + 2;
+    return 0;
+}
+
 static void add_run(const reader *self, gap *markup, const event *run) {
     const char *source = self->file->source;
     range words = range_of(run->source.start < markup->start ? markup->start : run->source.start,
                            run->source.end);
     if (words.start >= words.end) return;
     bool is_escaped = words.start > markup->start && source[words.start - 1] == '\\';
+    size_t formula = is_escaped ? bracketed_formula_size(source + words.start - 1) : 0;
+    if (formula) {
+        const range own = range_of(words.start - 1, words.start - 1 + formula);
+        close_gap(self, markup, own.start, own.end);
+        outline_add_mark(self->file, TENURE_SPAN_WORD, own);
+        return;
+    }
     close_gap(self, markup, words.start - is_escaped, words.end);
     if (is_escaped) {
         size_t end = words.start + character_size(source + words.start);

@@ -96,7 +96,7 @@ size_t simple_tag_size(const char *text, tenure_span_kind *out_kind) {
     return 0;
 }
 
-/* A model that aligns is shown no tags, and would see one word in "one<br>two". */
+/* A model is shown no tags, and would see one word in "one<br>two". */
 void add_tag_mark(outline *self, const char *text, size_t size, mark tag) {
     const char *name = text + 1 + (text[1] == '/'), *next = text + size;
     size_t length = 0;

@@ -294,6 +294,8 @@ static void read_message(outline *self, const char *text, const range *places, s
         if (is_free && !size) size = dollar_size(rest) + (is_java ? quoting_size(text, at) : 0);
         if (is_free && !size) is_named = (size = braces_size(rest)) > 2;
         if (is_free && !size) size = simple_tag_size(rest, &kind) + (choices && *rest == '#');
+        /* reStructuredText's "`title <target>`", which the library knows. */
+        is_named |= *rest == '<' && at && rest[-1] == ' ' && rest[size] == '`';
         if (is_free && !size && (size = colour_code_size(rest))) kind = TENURE_SPAN_CLOSE;
         if (size && !is_named) {
             range own = range_of(places[at].start, places[at + size - 1].end);

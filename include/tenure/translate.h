@@ -105,7 +105,7 @@ typedef struct tenure_span {
 enum {
     /* Fill each translation's `sentences` and, if the model aligns words, its `words`. */
     TENURE_REQUEST_ALIGN = 1,
-    /* If the model aligns words, elements follow their words even past one another: an OPEN with
+    /* Elements follow their words even past one another: an OPEN with
      * its CLOSE, which stay inside the same pairs, or an ELEMENT. The other spans keep their order
      * among themselves. */
     TENURE_REQUEST_MOVE_ELEMENTS = 2,
@@ -161,7 +161,9 @@ enum {
     TENURE_TRANSLATION_TOO_SHORT = 4,
     TENURE_TRANSLATION_TOO_LONG = 8,
     /* The model spelled out a mark for an unknown character, such as <unk>; it was left out. */
-    TENURE_TRANSLATION_UNKNOWN = 16
+    TENURE_TRANSLATION_UNKNOWN = 16,
+    /* A number, its currency or its unit is not the source's, even after trying again. */
+    TENURE_TRANSLATION_NUMBER = 32
 };
 
 /* Bytes of a translation, and the bytes of the request's text that they came from. Neither range

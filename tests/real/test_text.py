@@ -233,3 +233,31 @@ def test_a_marked_name_is_alone_in_its_tag(tenure, report, model):
 )
 def test_elements_change_places(tenure, model, kind, source, expected):
     assert run(tenure, model, [source], "--format", kind).stdout == expected + "\n"
+
+
+T5 = "google-t5/t5-small"
+
+
+@pytest.mark.parametrize("model", [T5], indirect=True)
+@pytest.mark.parametrize(
+    ("target", "source", "right"),
+    [
+        ("de", "$907.36 USD", r"907[.,]36"),
+        ("de", "A ticket is £25.", r"£25|25 (£|Pfund)"),
+        ("de", "The wall is 6 feet high.", r"6 Fuß"),
+        ("de", "The land covers 50 acres.", r"50 [Aa]cres"),
+        ("ro", "The tool needs Widget 4.8 or later.", r"4\.8"),
+        ("fr", "Read the <1>terms</1> and <3>privacy policy</3>.", r"termes</1>.*<3>politique"),
+        ("fr", "There is also a <a>Python package</a>.", r"<a>paquet Python</a>"),
+        ("fr", "Open the <b>settings</b> page.", r"<b>(des )?paramètres</b>"),
+        ("fr", "She bought a <b>red</b> car yesterday.", r"<b>rouge</b>"),
+        ("de", "WHERE IS THE NEAREST STATION?", r"^WO IST DER NÄCHSTE BAHNHOF\?$"),
+        ("de", "WARNING: do not open the door.", r"^WARNUNG: .*Tür"),
+        ("de", "This is the new [color=yellow]house[/color].", r"\[color=yellow]Haus\[/color]"),
+        ("de", "Now open :ref:`the page <a-b>`.", r":ref:`die Seite <a-b>`"),
+        ("de", "MMM d, yyyy", r"^MMM d, yyyy$"),
+    ],
+)
+def test_facts_survive(tenure, model, target, source, right):
+    [result] = translate(tenure, model._replace(target=target), [source])
+    assert re.search(right, result["text"]), result["text"]

@@ -66,7 +66,7 @@ class Translation:
     segments: tuple[str, ...]
     """The sources that the model saw."""
     flags: frozenset[str]
-    """What befell a sentence: "retried", "fallback", "too_short", "too_long" or "unknown"."""
+    """Any of "retried", "fallback", "too_short", "too_long", "unknown" and "number"."""
     sentences: tuple[Alignment, ...] = ()
     """With `align`, one for each segment."""
     words: tuple[Alignment, ...] = ()

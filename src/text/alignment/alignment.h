@@ -62,7 +62,7 @@ typedef struct {
 } tn_linked_tokens;
 
 typedef struct {
-    const tn_word *words;
+    tn_word *words;
     size_t count;
 } tn_words;
 

@@ -48,7 +48,7 @@ static role role_of(const tn_passage *whole, const tenure_span *given, size_t in
                    : NO_TAG;
     if (name.size == 0 || tn_bytes_end_with(own, "/>") || tn_is_tag_among(name, "img input"))
         return NO_TAG;
-    return own.data[1] == '/' ? CLOSING : OPENING;
+    return tn_byte_at(own, 1) == '/' || own.data[0] == ' ' ? CLOSING : OPENING;
 }
 
 static bool closes(const tn_passage *whole, size_t closing, size_t opening) {
@@ -162,7 +162,7 @@ tenure_status tn_insert_tags(tn_writer *writer, size_t first_place, tn_bytes sou
     for (size_t i = 0; i < count; i++) {
         tn_bytes own = tn_slice(source, tags[i].range.start, tags[i].range.end);
         tags[i].range = (tn_range){writer->text.size, writer->text.size + own.size};
-        tn_place place = {NULL, tags[i].given, tags[i].range};
+        tn_place place = {NULL, tags[i].given, tags[i].range, tags[i].is_for_capitals};
         TN_TRY(TN_PUSH(writer->places, place, error));
         TN_TRY(tn_append(&writer->text, own, error));
         size_t end = i + 1 < count ? tags[i + 1].at - start : words.size;

@@ -143,9 +143,12 @@ tenure_status tn_unmask_ranges(tn_scope *scope, tn_alphabet *alphabet, const tn_
         for (tn_glyph glyph; at < end; at += glyph.size) {
             TN_TRY(tn_read_glyph(alphabet, tn_slice(sentence->text, at, end), &glyph, error));
             for (size_t k = 0; k < glyph.spelling.size; k++) {
-                if (glyph.spelling.data[k] == ' ') continue;
+                uint8_t byte = glyph.spelling.data[k];
+                if (byte == ' ' || tn_is_continuation(byte)) continue;
                 while (next < masked.size && masked.data[next] == ' ') next++;
-                if (next < masked.size) origins[next++] = (tn_range){at, at + glyph.size};
+                /* In another case, the character may have another size. */
+                size_t size = next < masked.size ? tn_character_at(masked, next).size : 0;
+                while (size-- > 0) origins[next++] = (tn_range){at, at + glyph.size};
             }
         }
         if (i == slot_count) break;

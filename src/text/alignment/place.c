@@ -28,8 +28,17 @@ static float evidence(const atom *each, tn_range range, float doubt) {
     return sum * each->share * (each->word->span ? SPAN_WEIGHT : 1);
 }
 
+/* As an element around a user name is, or around a part of an address. */
+static bool lies_in_span(const placing *self, tn_range element) {
+    const tn_passage *sentence = self->task->sentence;
+    for (size_t i = 0; i < sentence->span_count && sentence->spans[i].start <= element.start; i++)
+        if (sentence->spans[i].end >= element.end) return true;
+    return false;
+}
+
 /* An element leaves out a word of doubtful origin, unless it had all the words. */
-static float gain(const placing *self, const atom *each, tn_range element) {
+static float gain(const placing *self, const atom *each, tn_range element, bool is_in_span) {
+    if (is_in_span && each->word && !each->word->span) return -each->share;
     bool had_all = element.start <= self->words.start && element.end >= self->words.end;
     if (had_all && each->substance == WORD) return each->share;
     return evidence(each, element, FROM_OUTSIDE) - EACH_WORD * each->share;
@@ -59,20 +68,23 @@ static void score_places(const placing *self, size_t tag) {
     bool holds = own->is_paired && !own->is_empty;
     tn_range range = holds ? element_of(self, tag) : (tn_range){0, self->tags[tag].at};
     float sum = 0, scale = own->is_empty ? EMPTY_WEIGHT : holds && self->tags[tag].opens ? -1 : 1;
+    const bool is_in_span = holds && lies_in_span(self, range);
     for (size_t at = 0; at <= self->atom_count; at++) {
         self->scores[at] = scale * sum - cost_of_place(self, own, at);
-        sum += holds ? gain(self, &self->atoms[at], range) : evidence(&self->atoms[at], range, 1);
+        sum += holds ? gain(self, &self->atoms[at], range, is_in_span)
+                     : evidence(&self->atoms[at], range, 1);
     }
 }
 
 /* Twice the middle of the stretch of atoms that would suit an element best, were it alone. */
 static size_t favourite_place(const placing *self, size_t opening) {
     const tn_range element = element_of(self, opening);
+    const bool is_in_span = lies_in_span(self, element);
     float best = 0, sum = 0;
     size_t place = 0;
     for (size_t at = 0, start = 0; at < self->atom_count; at++) {
         if (sum <= 0) sum = 0, start = at;
-        sum += gain(self, &self->atoms[at], element);
+        sum += gain(self, &self->atoms[at], element, is_in_span);
         if (sum > best) best = sum, place = start + at + 1;
     }
     if (best > 0) return place;
@@ -201,16 +213,43 @@ static tenure_status choose_places(placing *self, tn_tag *placed) {
     return TENURE_OK;
 }
 
+/* Moves tags on, and then back from the end, until each has passed what it must. */
+static void part_tags(const placing *self, uint32_t *places) {
+    for (size_t i = 0; i < self->count; i++) {
+        const tag_facts *own = &self->facts[i];
+        const uint32_t last = i > 0 ? places[i - 1] : 0;
+        uint32_t at = places[i] > last ? places[i] : last;
+        for (; own->must_pass != SPACE && at < own->high; at++)
+            if (self->atoms[at].since[own->must_pass] + 1 > last) break;
+        places[i] = at;
+    }
+    places[self->count] = (uint32_t)self->atom_count;
+    for (size_t i = self->count; i-- > 0;) {
+        substance least = self->facts[i + 1].must_pass;
+        uint32_t limit = least == SPACE ? places[i + 1] : self->atoms[places[i + 1]].since[least];
+        if (limit == NO_ATOM || limit < self->facts[i].low) limit = self->facts[i].low;
+        if (places[i] > limit) places[i] = limit;
+    }
+}
+
 /* Each tag goes as far through the translation as it was through the source. */
-static void spread(const placing *self, tn_tag *placed) {
+static tenure_status spread(const placing *self, tn_tag *placed) {
     const tn_range source = self->task->sentence->range;
+    uint32_t *places;
+    TN_NEW(places, self->scope, "places for tags", self->count + 1, self->error);
     for (size_t i = 0; i < self->count; i++) {
         size_t at = (size_t)((uint64_t)(self->tags[i].at - source.start) * self->atom_count /
                              tn_max(source.end - source.start, 1));
-        placed[i] = self->tags[i];
-        placed[i].at =
-            self->atoms[tn_min(tn_max(at, self->facts[i].low), self->facts[i].high)].start;
+        places[i] = (uint32_t)tn_min(tn_max(at, self->facts[i].low), self->facts[i].high);
     }
+    part_tags(self, places);
+    for (size_t i = 0; i < self->count; i++) {
+        placed[i] = self->tags[i];
+        placed[i].at = self->atoms[places[i]].start;
+        /* An empty element stays so. */
+        if (i > 0 && self->tags[i].at == self->tags[i - 1].at) placed[i].at = placed[i - 1].at;
+    }
+    return TENURE_OK;
 }
 
 /* Markup that was left in the text may pair with something, so no element passes it. */
@@ -233,13 +272,9 @@ tenure_status tn_place_tags(tn_scope *scope, const tn_tagged_sentence *task, tn_
     *out_is_rough = tn_size_multiply(self.count, self.atom_count + 1) > MOST_CELLS;
     bool keeps_order = task->keeps_order || *out_is_rough || has_markup_span(task->sentence);
     tn_bound_tags(&self, keeps_order);
-    if (*out_is_rough) {
-        spread(&self, placed);
-        return TENURE_OK;
-    }
     if (!keeps_order) TN_TRY(reorder(&self));
     for (size_t i = 0; i < self.count; i++) self.order[self.facts[i].rank] = i;
     require_contents(&self, SIGN);
     require_contents(&self, WORD);
-    return choose_places(&self, placed);
+    return *out_is_rough ? spread(&self, placed) : choose_places(&self, placed);
 }

@@ -1,4 +1,4 @@
-/* Inline markup, for a model that aligns. Tags are lifted out of a text before anything else sees
+/* Inline markup. Tags are lifted out of a text before anything else sees
  * it, so they cannot change its translation, and are then put into that. */
 #ifndef TN_TEXT_ALIGNMENT_TAGS_H
 #define TN_TEXT_ALIGNMENT_TAGS_H
@@ -11,6 +11,7 @@ typedef struct {
     ptrdiff_t partner; /* how many tags later it comes, or 0; pairs are well nested */
     size_t given;      /* as in tn_span */
     bool opens;
+    bool is_for_capitals; /* it has no text, and its element's translation is to be in capitals */
 } tn_tag;
 
 /* In the order of their text. */

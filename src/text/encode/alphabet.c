@@ -7,8 +7,8 @@ void tn_alphabet_init(tn_alphabet *alphabet, tn_scope *scope, const tn_tokenizer
             tn_encoder_for(scope, tokenizer, (tn_side)side, &alphabet->ids, NULL);
 }
 
-static tenure_status try_encoding(tn_alphabet *alphabet, tn_side side, tn_bytes text, bool *out_has,
-                                  tenure_error *error) {
+tenure_status tn_alphabet_encode(tn_alphabet *alphabet, tn_side side, tn_bytes text, bool *out_has,
+                                 tenure_error *error) {
     tenure_error failure;
     tn_encoder *encoder = &alphabet->encoders[side];
     encoder->error = &failure;
@@ -39,7 +39,7 @@ tenure_status tn_alphabet_has(tn_alphabet *alphabet, tn_side side, tn_bytes text
         TN_TRY(tn_find_continued(&alphabet->encoders[side], text, &entry));
     }
     if (tn_map_get(&tokenizer->ids[side], entry) == TN_NONE)
-        TN_TRY(try_encoding(alphabet, side, text, out_has, error));
+        TN_TRY(tn_alphabet_encode(alphabet, side, text, out_has, error));
     if (is_ascii) alphabet->known_ascii[text.data[0]] = *out_has;
     return TENURE_OK;
 }

@@ -17,5 +17,8 @@ void tn_alphabet_init(tn_alphabet *alphabet, tn_scope *scope, const tn_tokenizer
 /* Whether a short text is encoded without the unknown token. */
 tenure_status tn_alphabet_has(tn_alphabet *alphabet, tn_side side, tn_bytes text, bool *out_has,
                               tenure_error *error);
+/* The same, which always leaves the text's tokens in `ids`. */
+tenure_status tn_alphabet_encode(tn_alphabet *alphabet, tn_side side, tn_bytes text, bool *out_has,
+                                 tenure_error *error);
 
 #endif

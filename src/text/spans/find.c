@@ -54,7 +54,8 @@ static tn_span match_at(scanner *scan, size_t at) {
     tn_bytes rest = tn_after(scan->text, at);
     int32_t before = at > 0 ? tn_character_before(scan->text, at).code : ' ';
     tn_match found = {special_token_size(scan->alphabet->tokenizer, rest), TN_SPAN_WORD, false};
-    tn_match markup = tn_match_markup(rest, before);
+    tn_match markup = tn_match_notation(rest, before);
+    if (markup.size == 0) markup = tn_match_markup(rest, before);
     if (markup.size > 0 && scan->finds_tags) markup = tn_match_for_aligning(rest, markup);
     /* NLLB's </s> is also the end of struck text. */
     if (markup.size >= found.size) found = markup;
@@ -62,12 +63,13 @@ static tn_span match_at(scanner *scan, size_t at) {
     if (at >= scan->word_until) {
         size_t size;
         found = longer(found, tn_match_technical_word(rest, before, &size));
+        found = longer(found, tn_match_date_pattern(rest, before));
         found = longer(found, match_file_pattern(rest, size));
         scan->word_until = at + size;
     }
     tn_span term = tn_glossary_match(scan->glossary, scan->text, at);
     if (term.end - at >= found.size) return term;
-    return (tn_span){at, at + found.size, NULL, found.kind, found.keeps_order, 0};
+    return (tn_span){at, at + found.size, NULL, found.kind, found.keeps_order, 0, false};
 }
 
 static bool is_amount(int32_t code) {
@@ -126,15 +128,19 @@ static tn_span around_unknown(const scanner *scan, size_t at, size_t size) {
     return span;
 }
 
+static bool may_be_tag(const scanner *scan, const tn_span *span) {
+    return tn_is_one_of(scan->text.data[span->start], "<[") || span->kind == TN_SPAN_OPEN ||
+           span->kind == TN_SPAN_CLOSE;
+}
+
 /* Joins it to the last span if they touch and are alike, so that there are few. */
 static tenure_status add(scanner *scan, tn_span span) {
     bool touches = scan->free_from == span.start && span.start > 0;
     scan->free_from = span.end;
     if (touches) {
         tn_span *last = TN_ITEMS(*scan->spans, tn_span) + TN_ITEM_COUNT(*scan->spans, tn_span) - 1;
-        const uint8_t *text = scan->text.data;
-        bool has_tag = scan->finds_tags && !span.given &&
-                       (text[span.start] == '<' || text[last->start] == '<');
+        bool has_tag =
+            scan->finds_tags && !span.given && (may_be_tag(scan, &span) || may_be_tag(scan, last));
         if (last->kind == span.kind && !last->given && !span.given && !has_tag &&
             !last->replacement && !span.replacement) {
             last->end = span.end;
@@ -188,7 +194,7 @@ tenure_status tn_find_spans(tn_alphabet *alphabet, const tn_glossary *glossary, 
         bool moves = given[i].kind == TENURE_SPAN_ELEMENT && options & TN_FIND_MOVING_ELEMENTS;
         TN_TRY(scan_up_to(&scan, tn_slice(text, 0, start)));
         TN_TRY(add(&scan, (tn_span){start, start + given[i].length, NULL, kinds[given[i].kind],
-                                    !moves, i + 1}));
+                                    !moves, i + 1, false}));
     }
     return scan_up_to(&scan, text);
 }

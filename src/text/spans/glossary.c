@@ -1,5 +1,6 @@
 #include "base/size.h"
 #include "text/spans/spans.h"
+#include "text/spelling/spelling.h"
 
 static bool is_utf8(tn_bytes text) {
     return tn_utf8_valid_size(text) == text.size;
@@ -21,12 +22,16 @@ tenure_status tn_glossary_init(tn_glossary *glossary, tn_scope *scope, const ten
                        TN_MAX_PIECES);
     TN_TRY(tn_lexicon_begin(scope, &glossary->sources, error));
     TN_NEW(glossary->targets, scope, "glossary", count, error);
+    tn_buffer composed = {.scope = scope, .name = "term"};
     for (size_t i = 0; i < count; i++) {
         const char *fault = find_fault(&terms[i]);
         if (fault)
             return tn_fail(error, TENURE_ERROR_ARGUMENT, "glossary term %zu %s", i + 1, fault);
         tn_bytes source = tn_trim_start(tn_bytes_of(terms[i].source), tn_is_blank);
-        source = tn_trim_end(source, tn_is_blank);
+        composed.size = 0;
+        TN_TRY(
+            tn_compose(tn_trim_end(source, tn_is_blank), (tn_edit){0, 0}, &composed, NULL, error));
+        source = tn_buffer_view(&composed);
         uint32_t entry;
         TN_TRY(tn_lexicon_add(&glossary->sources, source, &entry, error));
         uint16_t *longest = &glossary->longest[source.data[0]];

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "text/languages/languages.h"
 #include "text/punctuation/punctuation.h"
+#include "text/quantities/quantities.h"
 #include "text/sentences/wrapping.h"
 #include "text/spans/patterns.h"
 
@@ -58,14 +59,6 @@ bool tn_is_marked(tn_markers markers, const tn_slot *slot) {
            (slot->is_word || !markers.words_only);
 }
 
-/* A model may write the digits of the target's script. Each script's ten start a row of sixteen,
- * or are its seventh to last. */
-static int digit_value(int32_t code) {
-    if (tn_break_class_of(code) != TN_BREAK_NUMERIC || !tn_is_number(code)) return -1;
-    bool starts_late = code >= 0x0966 && code <= 0x0DEF;
-    return (code & 15) - (starts_late ? 6 : 0);
-}
-
 /* Where the marker starts whose number is at `at`, or `at`. It may have become lower case, gained
  * a space, or changed to the Cyrillic or Greek letter that looks the same. */
 static size_t start_of_letter(char letter, tn_bytes text, size_t from, size_t at) {
@@ -81,11 +74,12 @@ static size_t start_of_letter(char letter, tn_bytes text, size_t from, size_t at
     return is_alike && starts_word ? start : at;
 }
 
+/* A model may write the digits of the target's script. */
 tn_found_marker tn_find_marker(tn_markers markers, tn_bytes text, size_t from) {
     for (size_t at = from; at < text.size;) {
         size_t start = at, value = 0;
         for (int digit;
-             at < text.size && (digit = digit_value(tn_character_at(text, at).code)) >= 0;
+             at < text.size && (digit = tn_digit_value(tn_character_at(text, at).code)) >= 0;
              at += tn_character_at(text, at).size)
             value = tn_min(value * 10 + (size_t)digit, 100000);
         if (at == start) {

@@ -65,6 +65,7 @@ typedef struct {
     const tn_span *span; /* NULL for a tag */
     size_t given;        /* as in tn_span */
     tn_range range;
+    bool is_for_capitals; /* as in tn_tag */
 } tn_place;
 
 /* A translation being written. */

@@ -45,7 +45,12 @@ static tn_match match_tag(tn_bytes text, int32_t before) {
 }
 
 tn_bytes tn_tag_name(tn_bytes span) {
-    if (tn_byte_at(span, 0) != '<' || find(span, 1, "<>") + 1 != span.size) return tn_bytes_of("");
+    if (tn_bytes_is(span, "`") || tn_bytes_start_with(span, " <") ||
+        (tn_byte_at(span, 0) == ':' && find(span, 0, "`") + 1 == span.size))
+        return tn_bytes_of("`");
+    const char *brackets = tn_byte_at(span, 0) == '[' ? "[]" : "<>";
+    if (tn_byte_at(span, 0) != (uint8_t)brackets[0] || find(span, 1, brackets) + 1 != span.size)
+        return tn_bytes_of("");
     size_t start = 1 + (span.data[1] == '/'), end = start;
     while (tn_is_name_character(tn_byte_at(span, end)) ||
            tn_is_one_of(tn_byte_at(span, end), "-:."))
@@ -70,8 +75,10 @@ tn_match tn_match_for_aligning(tn_bytes text, tn_match markup) {
         "article aside blockquote body caption dd div dl dt figcaption figure footer h1 h2 h3 h4 "
         "h5 h6 head header hr html li main nav ol option p pre section summary table tbody td "
         "tfoot th thead title tr ul";
-    if (text.data[0] != '<') return markup;
     text.size = markup.size;
+    if (text.data[0] == '[' && tn_is_tag_among(tn_tag_name(text), "quote list li table tr td th"))
+        markup.kind = TN_SPAN_BREAK;
+    if (text.data[0] != '<') return markup;
     /* But not "Use <table> here" or "Enter a <title>." */
     bool is_spoken_of = markup.kind == TN_SPAN_WORD && text.data[1] != '/';
     if (!is_spoken_of && tn_is_tag_among(tn_tag_name(text), blocks)) markup.kind = TN_SPAN_BREAK;

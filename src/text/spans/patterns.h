@@ -38,13 +38,20 @@ tn_match tn_match_placeholder(tn_bytes text, int32_t before, size_t *choices);
 
 /* markup.c: tags, entities, escapes, quoted code and emoji. */
 tn_match tn_match_markup(tn_bytes text, int32_t before);
-/* What such a match is to a model that aligns: see TN_FIND_TAGS. */
+/* What such a match is when tags are to be lifted: see TN_FIND_TAGS. */
 tn_match tn_match_for_aligning(tn_bytes text, tn_match markup);
-/* The name of a span that is one tag, which may close an element. Otherwise it is empty. */
+/* The name of a span that is one tag, which may close an element: HTML's, BBCode's, or an end of a
+ * link in reStructuredText. Otherwise it is empty. */
 tn_bytes tn_tag_name(tn_bytes span);
 /* Both take names in any case. `names` has spaces between them. */
 bool tn_is_same_tag(tn_bytes name, tn_bytes other);
 bool tn_is_tag_among(tn_bytes name, const char *names);
+
+/* notations.c: BBCode, reStructuredText and formulas. A match overrules tn_match_markup's. */
+tn_match tn_match_notation(tn_bytes text, int32_t before);
+
+/* dates.c */
+tn_match tn_match_date_pattern(tn_bytes text, int32_t before);
 
 /* words.c: URLs, addresses, paths and identifiers. If the word is an ordinary one, nothing matches
  * and `*out_word_size` says how far not to try again. */

@@ -29,7 +29,8 @@ tenure_status tn_write_passage(tn_writer *writer, const tn_passage *passage, ten
         TN_TRY(tn_append(&writer->text, tn_slice(passage->text, at, span->start), error));
         tn_bytes own = span->replacement ? tn_bytes_of(span->replacement)
                                          : tn_slice(passage->text, span->start, span->end);
-        tn_place place = {span, span->given, {writer->text.size, writer->text.size + own.size}};
+        tn_place place = {
+            span, span->given, {writer->text.size, writer->text.size + own.size}, false};
         TN_TRY(TN_PUSH(writer->places, place, error));
         TN_TRY(tn_append(&writer->text, own, error));
         at = span->end;

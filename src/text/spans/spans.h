@@ -12,6 +12,7 @@ typedef struct {
     tn_span_kind kind;
     bool keeps_order; /* among the others that do */
     size_t given;     /* 1 for the first of the caller's spans of its text; 0 if it was found */
+    bool is_quantity; /* which the model changed when it saw it */
 } tn_span;
 
 /* All zero is an empty glossary. */
@@ -27,7 +28,7 @@ tenure_status tn_glossary_init(tn_glossary *glossary, tn_scope *scope, const ten
 /* The longest term at `at`. It ends there too if there is none. */
 tn_span tn_glossary_match(const tn_glossary *glossary, tn_bytes text, size_t at);
 
-/* For a model that aligns. */
+/* For a text whose tags are to be lifted. */
 enum {
     /* Each tag is a span of its own, a block's tag ends a sentence, and <code> may move. */
     TN_FIND_TAGS = 1,

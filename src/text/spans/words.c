@@ -32,6 +32,7 @@ static size_t url_size(tn_bytes text) {
         tn_character next = tn_character_at(text, size);
         bool closes = tn_is_one_of(next.code, ")]}");
         if (!is_in_url(next.code) || (closes && depth == 0) ||
+            tn_bytes_start_with(tn_after(text, size), "[/") ||
             (tn_is_syllabic(next.code) && !tn_is_syllabic(last) && !tn_is_one_of(last, "/=#_")))
             break;
         depth = depth + tn_is_one_of(next.code, "([{") - closes;

@@ -3,7 +3,7 @@
 
 bool tn_job_aligns(const tenure_job *job, const tn_segment *segment) {
     return job->settings.spec->decoder.aligns &&
-           (job->flags & TENURE_REQUEST_ALIGN || segment->tag < segment->tag_end);
+           (job->flags & TENURE_REQUEST_ALIGN || tn_job_own_tags(job, segment).count > 0);
 }
 
 static tenure_status locate_source(tn_scope *scope, tenure_job *job, const tn_segment *segment,
@@ -59,7 +59,8 @@ static tenure_status find_words(tn_scope *scope, const finishing *self, tn_writt
     tn_links *links;
     TN_NEW(ranges, scope, "offsets", spelled.count, self->error);
     TN_NEW(links, scope, "token links", spelled.count, self->error);
-    for (size_t i = 0, kept = 0; i < output->count; i++)
+    const bool has_links = tn_job_aligns(job, self->segment);
+    for (size_t i = 0, kept = 0; has_links && i < output->count; i++)
         if (tn_job_spells(job, self->segment, TN_ITEMS(job->tokens, uint32_t) + output->first,
                           output->count, output->loop, i))
             links[kept++] = TN_ITEMS(job->links, tn_links)[output->first_link + i];
@@ -70,14 +71,15 @@ static tenure_status find_words(tn_scope *scope, const finishing *self, tn_writt
                             self->error));
     TN_TRY(tn_restore_ranges(scope, source, attempt->markers, decoded, &target, ranges,
                              spelled.count, self->error));
-    const tn_linked_tokens tokens = {.source = source,
-                                     .source_words = TN_ITEMS(job->source_words, tn_range) +
-                                                     attempt->source_word,
-                                     .source_count = attempt->source_count,
-                                     .target = target,
-                                     .target_tokens = ranges,
-                                     .links = links,
-                                     .target_count = spelled.count};
+    const tn_linked_tokens tokens = {
+        .source = source,
+        .source_words =
+            has_links ? TN_ITEMS(job->source_words, tn_range) + attempt->source_word : NULL,
+        .source_count = attempt->source_count,
+        .target = target,
+        .target_tokens = ranges,
+        .links = links,
+        .target_count = spelled.count};
     return tn_align_words(scope, &tokens, out_words, self->error);
 }
 
@@ -86,11 +88,16 @@ static tn_range in_original(const finishing *self, tn_range range) {
     return tn_range_with_tags(tn_job_tags(self->job, input->first_tag, input->tag_end), range);
 }
 
-static tenure_status report(tn_buffer *list, tn_range target, tn_range source,
-                            tenure_error *error) {
-    tenure_alignment pair = {target.start, target.end - target.start, source.start,
-                             source.end - source.start};
-    return TN_PUSH(*list, pair, error);
+/* `source` is in the text with its tags. The caller's may have been decomposed too. */
+static tenure_status report(const finishing *self, tn_buffer *list, tn_range target,
+                            tn_range source) {
+    const tn_job_input *input = &self->job->inputs[self->segment->input];
+    size_t count = input->edit_end - input->first_edit;
+    const tn_edit *edits = count ? TN_ITEMS(self->job->edits, tn_edit) + input->first_edit : NULL;
+    size_t start = tn_offset_before_edits(edits, count, source.start);
+    tenure_alignment pair = {target.start, target.end - target.start, start,
+                             tn_offset_before_edits(edits, count, source.end) - start};
+    return TN_PUSH(*list, pair, self->error);
 }
 
 static bool has_callers_tag(tn_tags tags) {
@@ -105,12 +112,16 @@ static tenure_status align(tn_scope *scope, const finishing *self) {
     size_t place_count = TN_ITEM_COUNT(job->writer.places, tn_place) - self->first_place;
     tn_tagged_sentence task = {
         .sentence = &sentence,
-        .tags = tn_job_tags(job, self->segment->tag, self->segment->tag_end),
+        .tags = tn_job_own_tags(job, self->segment),
         .target = {tn_buffer_view(&job->writer.text), self->start,
                    place_count ? TN_ITEMS(job->writer.places, tn_place) + self->first_place : NULL,
                    place_count}};
     task.keeps_order = !(job->flags & TENURE_REQUEST_MOVE_ELEMENTS) && has_callers_tag(task.tags);
     TN_TRY(find_words(scope, self, task.target, &task.words));
+    const tn_segment *segment = self->segment;
+    if (segment->phrases)
+        TN_TRY(
+            tn_link_by_phrases(scope, &task, segment->phrases, segment->phrase_count, self->error));
 
     tn_tag *placed;
     bool is_rough = false;
@@ -121,12 +132,14 @@ static tenure_status align(tn_scope *scope, const finishing *self) {
                           tn_job_original(job, self->segment->input), placed, task.tags.count,
                           self->error));
 
-    for (size_t i = 0; job->flags & TENURE_REQUEST_ALIGN && i < task.words.count; i++) {
+    /* Links by phrase are too rough to report. */
+    bool reports = job->flags & TENURE_REQUEST_ALIGN && !segment->phrases;
+    for (size_t i = 0; reports && i < task.words.count; i++) {
         const tn_word *word = &task.words.words[i];
         if (word->links[0].weight > 0)
-            TN_TRY(report(&job->words,
+            TN_TRY(report(self, &job->words,
                           tn_range_with_tags((tn_tags){placed, task.tags.count}, word->range),
-                          in_original(self, word->links[0].source), self->error));
+                          in_original(self, word->links[0].source)));
     }
     return TENURE_OK;
 }
@@ -138,7 +151,7 @@ static tenure_status report_sentence(const finishing *self, tn_buffer *list) {
     if (own.count > 0)
         source = (tn_range){tn_min(source.start, own.tags[0].range.start),
                             tn_max(source.end, own.tags[own.count - 1].range.end)};
-    return report(list, (tn_range){self->start, self->job->writer.text.size}, source, self->error);
+    return report(self, list, (tn_range){self->start, self->job->writer.text.size}, source);
 }
 
 tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
@@ -153,7 +166,8 @@ tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
     tn_misplaced unused;
     TN_TRY(tn_job_write_output(job, segment, segment->best.markers, output, &unused, error));
     *out_final = (tn_final){tn_ends_wide(tn_after(tn_buffer_view(&writer->text), self.start)), 0};
-    if (tn_job_aligns(job, segment) && !tn_job_keeps_source(job, segment, output)) {
+    if ((segment->phrases || tn_job_aligns(job, segment)) &&
+        !tn_job_keeps_source(job, segment, output)) {
         tn_scope *scope;
         TN_TRY(tn_scope_create(job->scope, "alignment", &scope, error));
         tenure_status status = align(scope, &self);
@@ -161,7 +175,7 @@ tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
         TN_TRY(status);
     }
     if (!tn_job_keeps_source(job, segment, output))
-        TN_TRY(tn_job_refold(job, segment, from, error));
+        TN_TRY(tn_job_lay_out(job, segment, from, error));
     if (output->cut || output->has_loop || output->flags || out_final->flags)
         TN_TRY(report_sentence(&self, &job->doubts));
     return job->flags & TENURE_REQUEST_ALIGN ? report_sentence(&self, &job->sentences) : TENURE_OK;

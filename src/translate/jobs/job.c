@@ -24,6 +24,7 @@ tenure_status tn_job_allocate(tenure_model *model, tenure_job **out_job, tenure_
     job->segments = (tn_buffer){.scope = scope, .name = "segments"};
     job->spans = (tn_buffer){.scope = scope, .name = "protected spans"};
     job->tags = (tn_buffer){.scope = scope, .name = "tags"};
+    job->edits = (tn_buffer){.scope = scope, .name = "composed letters"};
     job->shown = (tn_buffer){.scope = scope, .name = "segment text"};
     job->outputs = (tn_buffer){.scope = scope, .name = "outputs"};
     job->tokens = (tn_buffer){.scope = scope, .name = "output ids"};
@@ -32,6 +33,7 @@ tenure_status tn_job_allocate(tenure_model *model, tenure_job **out_job, tenure_
     job->source_words = job->sentences = job->words = job->doubts = job->links;
     const tn_buffer scratch = {.scope = scope, .name = "working text"};
     job->masked = job->masked_prefix = job->decoded = job->trial_ids = scratch;
+    job->quantities[TN_SOURCE] = job->quantities[TN_TARGET] = scratch;
     job->writer = (tn_writer){scratch, scratch, scratch};
     tn_alphabet_init(&job->alphabet, scope, model->tokenizer);
     tn_mutex_init(&job->mutex);

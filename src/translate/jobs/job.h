@@ -3,13 +3,17 @@
 #ifndef TN_TRANSLATE_JOBS_JOB_H
 #define TN_TRANSLATE_JOBS_JOB_H
 
-#include "text/alignment/tags.h"
+#include "text/alignment/phrases.h"
+#include "text/quantities/quantities.h"
+#include "text/spelling/spelling.h"
 #include "translate/model/model.h"
 #include "translate/search/search.h"
 
 /* One try at translating a segment. */
 typedef struct {
     tn_markers markers;
+    const tn_span *spans; /* the segment's with some of its numbers; or NULL for just those */
+    size_t span_count;
     size_t shown; /* the text that the model was given, in the job's `shown` */
     size_t first_output, output_count;
     size_t source_word, source_count; /* in the job's `source_words`, if it was aligned */
@@ -28,13 +32,19 @@ typedef struct tn_segment {
     size_t gap, text, text_end;      /* what is copied before it, then the sentence */
     size_t gap_span, span, span_end; /* the same in the job's spans */
     size_t gap_tag, tag, tag_end;    /* and in its tags */
+    tn_tags own_tags;                /* if it `has_capitals`: its tags, and pairs for those */
     size_t source, forced;           /* in the job's ids, or the retry's */
     uint32_t source_count, forced_count, tag_count; /* the last is of language tags */
     bool scoring;
     bool is_prose; /* it was prepared as running text, and its translation is checked */
+    bool is_in_capitals, has_capitals; /* all of it, or else a run of its words */
+    bool has_numbers;
     uint8_t attempts;
     uint8_t faults; /* of all its attempts */
     tn_attempt latest, best;
+    tn_phrase *phrases; /* once its attempts are over, if it needs them */
+    size_t phrase_count, next_phrase;
+    bool wants_remainder; /* of that phrase */
     const tn_retry *retry;
     struct tn_segment *next_retry;
     size_t streamed; /* bytes of its translation that on_token has been given */
@@ -45,12 +55,13 @@ typedef struct tn_segment {
 
 typedef struct {
     size_t start, size; /* in the job's sources, less the tags that were lifted out */
-    tn_range original;  /* there too, as the caller gave it */
-    size_t prefix;      /* there too, ending in NUL; or TN_NO_PREFIX */
+    tn_range original;  /* there too, with its tags, and composed if it is running text */
+    size_t first_edit, edit_end;
+    size_t prefix; /* there too, ending in NUL; or TN_NO_PREFIX */
     size_t first_segment, segment_count;
     size_t tail, tail_span, span_end; /* what is copied after its last segment */
     size_t first_tag, tail_tag, tag_end;
-    const tenure_span *given_spans;
+    tenure_span *given_spans;
     size_t given_span_count;
     const tenure_translation *translations;
     size_t translation_count;
@@ -73,12 +84,15 @@ struct tenure_job {
     tn_direction direction;
     uint32_t flags; /* TENURE_REQUEST_* */
     bool as_pieces;
-    bool is_one_language; /* if in two varieties, so a copy is a good translation */
+    bool is_one_language;  /* if in two varieties, so a copy is a good translation */
+    bool has_dotless_i[2]; /* by side */
+    bool swaps_decimal_marks;
+    int unit_languages[2]; /* by side: see tn_language_of_units */
     int (*on_token)(void *user, const tenure_token *token);
     void *on_token_user;
 
     tn_buffer sources, ids;
-    tn_buffer segments, spans, tags, shown;
+    tn_buffer segments, spans, tags, edits, shown;
     tn_job_input *inputs;
     size_t input_count;
     size_t *order; /* of the segments, the longest first */
@@ -98,6 +112,7 @@ struct tenure_job {
     tn_writer writer;
     tn_buffer masked, masked_prefix, decoded, trial_ids;
     tn_buffer sentences, words, doubts; /* tenure_alignment, of the translation being assembled */
+    tn_buffer quantities[2];            /* by side, of the translation that was last checked */
     bool had_unknown_mark;              /* which was taken out of `decoded` */
 
     atomic_bool cancelled, done;
@@ -129,6 +144,11 @@ tenure_status tn_job_create(tenure_model *model, const tenure_request *request,
 tn_bytes tn_job_text(const tenure_job *job, size_t input);
 tn_bytes tn_job_original(const tenure_job *job, size_t input);
 tn_tags tn_job_tags(const tenure_job *job, size_t first, size_t end);
+/* Those that go into its translation. */
+tn_tags tn_job_own_tags(const tenure_job *job, const tn_segment *segment);
+/* Gives the job's `masked`, a part of the segment, the case that the model knows best. */
+tenure_status tn_job_restore_case(tenure_job *job, const tn_segment *segment, tenure_error *error);
+/* With the latest attempt's spans. */
 tn_passage tn_job_passage(const tenure_job *job, const tn_segment *segment);
 /* Appends to `ids` the source, which is `text`, and then what is forced, which includes `given`
  * unless its data is NULL. */
@@ -173,9 +193,33 @@ void tn_job_fail(tenure_job *job, const tenure_error *error);
 void tn_job_complete(tenure_job *job);
 
 /* retry.c: judges the latest attempt at a segment of running text. Either queues another, or leaves
- * the best in `best`. */
+ * the best in both `best` and `latest`. */
 tenure_status tn_job_review(tenure_job *job, tn_segment *segment, tn_sentence sentence,
                             bool *out_is_final, tenure_error *error);
+
+/* Makes the segment `next`, whose ids are the job's `trial_ids`, and has it wait for a seat. Its
+ * settings start as the job's. */
+tenure_status tn_job_queue_again(tenure_job *job, tn_segment *segment, const tn_segment *next,
+                                 tn_search_settings **out_settings, tenure_error *error);
+
+/* phrases.c: each queues the segment's next phrase, if it has one. The first follows its last
+ * attempt, and the second a phrase's search. */
+tenure_status tn_job_begin_phrases(tenure_job *job, tn_segment *segment, bool *out_is_final,
+                                   tenure_error *error);
+tenure_status tn_job_take_phrase(tenure_job *job, tn_segment *segment, bool *out_is_final,
+                                 tenure_error *error);
+
+/* capitals.c: adds to the `own_tags` of a segment that has its others. */
+tenure_status tn_job_tag_capitals(tenure_job *job, tn_segment *segment, tn_bytes outline,
+                                  tenure_error *error);
+
+/* numbers.c */
+/* Compares the segment with its translation, which is all that the writer has. */
+tenure_status tn_job_check_numbers(tenure_job *job, const tn_segment *segment, size_t *out_changed,
+                                   tenure_error *error);
+/* These two follow that. The second gives the latest attempt a span for each that was changed. */
+bool tn_job_changed_only_units(const tenure_job *job);
+tenure_status tn_job_protect_numbers(tenure_job *job, tn_segment *segment, tenure_error *error);
 
 /* writing.c: appends to the job's writer. */
 /* What comes before the segment. `follows_wide` is tn_ends_wide of the one before's translation. */
@@ -212,7 +256,7 @@ typedef struct {
 tenure_status tn_job_write_final(tenure_job *job, const tn_segment *segment,
                                  const tn_output *output, tn_final *out_final, tenure_error *error);
 
-/* folds.c */
+/* layout.c */
 /* Whether the sentence runs over lines. */
 bool tn_job_has_folds(const tenure_job *job, const tn_segment *segment);
 
@@ -221,9 +265,9 @@ typedef struct {
     size_t text, place, word;
 } tn_written_from;
 
-/* Puts the sentence's line ends into its translation, which is the last thing written. */
-tenure_status tn_job_refold(tenure_job *job, const tn_segment *segment, tn_written_from from,
-                            tenure_error *error);
+/* Gives a sentence's capitals and line ends to its translation, which is the last thing written. */
+tenure_status tn_job_lay_out(tenure_job *job, const tn_segment *segment, tn_written_from from,
+                             tenure_error *error);
 
 /* stream.c */
 /* Whether on_token is given the segment's tokens as they are chosen, so that they are final. */

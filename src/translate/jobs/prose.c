@@ -38,14 +38,27 @@ static size_t span_from(const tenure_job *job, const tn_job_input *input, size_t
     return low;
 }
 
-static tenure_status encode(tenure_job *job, size_t input, tn_range range, tn_segment *out_segment,
-                            tenure_error *error) {
+static tenure_status encode(tn_prose_reader *reader, size_t input, tn_range range,
+                            tn_segment *out_segment, tenure_error *error) {
+    tenure_job *job = reader->job;
     *out_segment = (tn_segment){.input = input,
                                 .text = range.start,
                                 .text_end = range.end,
                                 .span = span_from(job, &job->inputs[input], range.start),
                                 .span_end = span_from(job, &job->inputs[input], range.end),
                                 .is_prose = true};
+    /* A prefix is the caller's, in whatever case and with whatever numbers. */
+    if (job->inputs[input].prefix == TN_NO_PREFIX) {
+        const tn_passage sentence = tn_job_passage(job, out_segment);
+        out_segment->is_in_capitals = tn_is_in_capitals(&sentence);
+        tn_range run = {0, 0};
+        if (!out_segment->is_in_capitals)
+            TN_TRY(tn_find_shout(&job->alphabet, job->has_dotless_i[TN_SOURCE],
+                                 tn_slice(tn_buffer_view(&reader->outline), 0, range.end),
+                                 range.start, &run, error));
+        out_segment->has_capitals = run.start < run.end;
+        out_segment->has_numbers = tn_has_digit(tn_slice(sentence.text, range.start, range.end));
+    }
     TN_TRY(tn_job_choose_markers(job, out_segment, false, error));
     return tn_job_encode_prose(job, out_segment, &job->ids, error);
 }
@@ -67,7 +80,7 @@ static tenure_status add_sentence(tn_prose_reader *reader, size_t input, tn_rang
         if (part.start < part.end) {
             size_t ids = job->ids.size, shown = job->shown.size;
             tn_segment segment;
-            tenure_status status = encode(job, input, part, &segment, error);
+            tenure_status status = encode(reader, input, part, &segment, error);
             size_t tokens = segment.source_count - tn_min(segment.source_count, reader->framing);
             if (status != TENURE_OK && status != TENURE_ERROR_TOO_LONG) return status;
 
@@ -81,6 +94,10 @@ static tenure_status add_sentence(tn_prose_reader *reader, size_t input, tn_rang
             }
             TN_TRY(status);
             TN_TRY(tn_job_add_segment(job, segment, error));
+            if (segment.source_count > 0)
+                TN_TRY(tn_job_tag_capitals(
+                    job, TN_ITEMS(job->segments, tn_segment) + tn_job_size(job) - 1, outline,
+                    error));
             reach = tn_max(tn_min(fitting, most), 1);
         }
         rest.start = end;
@@ -93,8 +110,8 @@ static tenure_status add_with_prefix(tn_prose_reader *reader, size_t input, tenu
     tn_bytes outline = tn_buffer_view(&reader->outline), text = tn_trim_start(outline, tn_is_blank);
     size_t start = outline.size - text.size;
     tn_segment segment;
-    TN_TRY(encode(reader->job, input,
-                  (tn_range){start, start + tn_trim_end(text, tn_is_blank).size}, &segment, error));
+    TN_TRY(encode(reader, input, (tn_range){start, start + tn_trim_end(text, tn_is_blank).size},
+                  &segment, error));
     return tn_job_add_segment(reader->job, segment, error);
 }
 
@@ -136,13 +153,37 @@ static tenure_status find_spans_and_tags(tn_prose_reader *reader, size_t input,
     return find_spans(reader, input, given, options, error);
 }
 
+/* The caller's spans stay as they are, and are moved to suit. */
+static tenure_status compose(tenure_job *job, size_t input, tenure_error *error) {
+    tn_job_input *own = &job->inputs[input];
+    const tn_bytes text = tn_job_text(job, input);
+    tn_buffer *composed = &job->masked;
+    own->first_edit = TN_ITEM_COUNT(job->edits, tn_edit);
+    composed->size = 0;
+    for (size_t i = 0, at = 0; i <= own->given_span_count; i++) {
+        tenure_span *span = i < own->given_span_count ? &own->given_spans[i] : NULL;
+        TN_TRY(tn_compose(tn_slice(text, at, span ? span->start : text.size),
+                          (tn_edit){composed->size, at}, composed, &job->edits, error));
+        if (!span) break;
+        at = span->start + span->length;
+        span->start = composed->size;
+        TN_TRY(tn_append(composed, tn_slice(text, at - span->length, at), error));
+    }
+    own->edit_end = TN_ITEM_COUNT(job->edits, tn_edit);
+    if (own->edit_end == own->first_edit) return TENURE_OK;
+    own->start = job->sources.size;
+    own->size = composed->size;
+    own->original = (tn_range){own->start, own->start + own->size};
+    return tn_append(&job->sources, tn_buffer_view(composed), error);
+}
+
 tenure_status tn_job_add_prose(tn_prose_reader *reader, size_t input, tenure_error *error) {
     tenure_job *job = reader->job;
     tn_job_input *own = &job->inputs[input];
+    TN_TRY(compose(job, input, error));
     /* A prefix says where its own tags go, which takes markers. */
-    TN_TRY(job->settings.spec->decoder.aligns && own->prefix == TN_NO_PREFIX
-               ? find_spans_and_tags(reader, input, error)
-               : find_spans(reader, input, own->given_spans, 0, error));
+    TN_TRY(own->prefix == TN_NO_PREFIX ? find_spans_and_tags(reader, input, error)
+                                       : find_spans(reader, input, own->given_spans, 0, error));
     tn_bytes text = tn_job_text(job, input);
     size_t count = own->span_end - own->tail_span;
     TN_TRY(tn_make_outline(text, count ? TN_ITEMS(job->spans, tn_span) + own->tail_span : NULL,

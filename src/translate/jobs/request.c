@@ -5,7 +5,8 @@
 
 typedef struct {
     tenure_job *job;
-    tenure_request request; /* its spans are the job's copy */
+    tenure_request request;
+    tenure_span *spans; /* the job's copy */
     size_t spans_taken;
     tn_prose_reader prose;
 } reading;
@@ -33,7 +34,7 @@ static tenure_status take_spans(reading *task, size_t input, tenure_error *error
     const tenure_request *request = &task->request;
     tn_job_input *own = &task->job->inputs[input];
     for (size_t free_from = 0; task->spans_taken < request->span_count;) {
-        const tenure_span *span = &request->spans[task->spans_taken];
+        tenure_span *span = &task->spans[task->spans_taken];
         if (span->input != input) break;
         const char *fault = find_span_fault(span, tn_job_text(task->job, input), free_from);
         task->spans_taken++;
@@ -105,6 +106,24 @@ static tenure_status add_input(reading *task, size_t input, tenure_error *error)
     return tn_job_add_prose(&task->prose, input, error);
 }
 
+static void learn_conventions(tenure_job *job, const tenure_request *request) {
+    static const char with_decimal_comma[] =
+        "af az be bg bs ca cs da de el es et eu fi fr gl hr hu hy id is it ka kk lt lv mk nb nl nn "
+        "no pl pt ro ru sk sl sq sr sv tr uk vi";
+    tn_bytes codes[2];
+    for (tn_side side = TN_SOURCE; side <= TN_TARGET; side++) {
+        const char *asked = side == TN_SOURCE ? request->from : request->to;
+        const tn_language *language =
+            tn_locale_parse(tn_language_meant(job->model->tokenizer, side, asked)).language;
+        codes[side] = language ? tn_language_code(language) : tn_bytes_of("");
+        job->has_dotless_i[side] = tn_list_has("tr az", ' ', codes[side]);
+        job->unit_languages[side] = tn_language_of_units(codes[side]);
+    }
+    job->swaps_decimal_marks = codes[TN_SOURCE].size > 0 && codes[TN_TARGET].size > 0 &&
+                               tn_list_has(with_decimal_comma, ' ', codes[TN_SOURCE]) !=
+                                   tn_list_has(with_decimal_comma, ' ', codes[TN_TARGET]);
+}
+
 static tenure_status prepare_for_prose(reading *task, tenure_error *error) {
     tenure_job *job = task->job;
     tenure_request *request = &task->request;
@@ -118,14 +137,14 @@ static tenure_status prepare_for_prose(reading *task, tenure_error *error) {
                                     .given_spans = {.scope = job->scope, .name = "given spans"},
                                     .has_ordinal_stops = tn_has_ordinal_stops(request->from),
                                     .framing = SIZE_MAX};
+    if (request->input == TENURE_INPUT_TEXT) learn_conventions(job, request);
     if (request->glossary_count > 0) TN_REQUIRE(request->glossary, error);
     TN_TRY(tn_glossary_init(&task->prose.glossary, job->scope, request->glossary,
                             request->glossary_count, error));
     if (request->span_count == 0) return TENURE_OK;
     TN_REQUIRE(request->spans, error);
-    tenure_span *copy;
-    TN_NEW(copy, job->scope, "given spans", request->span_count, error);
-    request->spans = memcpy(copy, request->spans, request->span_count * sizeof *copy);
+    TN_NEW(task->spans, job->scope, "given spans", request->span_count, error);
+    memcpy(task->spans, request->spans, request->span_count * sizeof *task->spans);
     return TENURE_OK;
 }
 

@@ -5,7 +5,7 @@ tenure_status tn_job_record(tenure_job *job, tn_segment *segment, const tn_searc
                             const tn_history *history, tenure_error *error) {
     tn_attempt *attempt = &segment->latest;
     attempt->first_output = TN_ITEM_COUNT(job->outputs, tn_output);
-    attempt->output_count = tn_min(search->finished_count, job->settings.options.n_best);
+    attempt->output_count = tn_min(search->finished_count, search->settings->options.n_best);
     for (size_t rank = 0; rank < attempt->output_count; rank++) {
         const tn_hypothesis *hypothesis = &search->finished[rank];
         tn_output output = {.first = TN_ITEM_COUNT(job->tokens, uint32_t),
@@ -26,7 +26,9 @@ tenure_status tn_job_record(tenure_job *job, tn_segment *segment, const tn_searc
     if (search->sentence.aligns)
         TN_TRY(tn_job_locate_source(job, segment, search->sentence, error));
     bool is_final = true;
-    if (segment->is_prose)
+    if (segment->phrases)
+        TN_TRY(tn_job_take_phrase(job, segment, &is_final, error));
+    else if (segment->is_prose)
         TN_TRY(tn_job_review(job, segment, search->sentence, &is_final, error));
     else
         segment->best = *attempt;

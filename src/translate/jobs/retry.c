@@ -3,7 +3,7 @@
 #include "text/faults.h"
 #include "translate/jobs/job.h"
 
-enum { MOST_ATTEMPTS = 3, CAREFUL_BEAM = 4, CAREFUL_NGRAM = 4 };
+enum { MOST_ATTEMPTS = 3, MOST_ATTEMPTS_AT_NUMBERS = 6, CAREFUL_BEAM = 4, CAREFUL_NGRAM = 4 };
 
 enum {
     FAULT_LOOP = 1,
@@ -12,6 +12,7 @@ enum {
     FAULT_CUT = 8,
     FAULT_COPY = 16,
     FAULT_MARKERS = 32, /* they were lost, repeated or disordered */
+    FAULT_NUMBER = 64,
     SEARCH_FAULTS = FAULT_MARKERS - 1
 };
 
@@ -62,6 +63,11 @@ static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_senten
 
     *out_verdict = (verdict){.penalty = misplaced.unmarked};
     if (was_stopped) return TENURE_OK;
+    size_t changed = 0;
+    if (!tn_job_keeps_source(job, segment, output))
+        TN_TRY(tn_job_check_numbers(job, segment, &changed, error));
+    if (changed > 0) output->flags |= TENURE_TRANSLATION_NUMBER;
+    charge(out_verdict, FAULT_NUMBER, 24 * changed);
     charge(out_verdict, FAULT_LOOP, output->has_loop ? 12 : 0);
     charge(out_verdict, FAULT_TOO_SHORT, length == TN_LENGTH_TOO_SHORT ? 16 : 0);
     charge(out_verdict, FAULT_TOO_LONG, length == TN_LENGTH_TOO_LONG ? 14 : 0);
@@ -121,32 +127,47 @@ static tenure_status ban_first_word(tenure_job *job, const tn_segment *segment,
     return TENURE_OK;
 }
 
+tenure_status tn_job_queue_again(tenure_job *job, tn_segment *segment, const tn_segment *next,
+                                 tn_search_settings **out_settings, tenure_error *error) {
+    tn_retry *retry =
+        tn_allocate(job->scope, "retry", 1, sizeof *retry + job->trial_ids.size, error);
+    if (!retry) return TENURE_ERROR_MEMORY;
+    memcpy(retry->ids, job->trial_ids.data, job->trial_ids.size);
+    retry->settings = job->settings;
+    *out_settings = &retry->settings;
+    *segment = *next;
+    segment->retry = retry;
+    segment->next_retry = job->retries;
+    job->retries = segment;
+    job->retry_count++;
+    return TENURE_OK;
+}
+
 /* The second attempt changes what was at fault: the markers, the search, or both. The third has the
- * first markers with a careful search, and shows the model only the spans that act as words. */
-static tenure_status try_again(tenure_job *job, tn_segment *segment, bool was_copied,
+ * first markers with a careful search, and shows the model only the spans that act as words. A
+ * number that was changed becomes a span; but a unit would then stay in the source's language, so a
+ * careful search comes first. */
+static tenure_status try_again(tenure_job *job, tn_segment *segment, unsigned faults,
                                tenure_error *error) {
     tn_segment next = *segment;
     bool is_second = segment->attempts == 1, blames_markers = segment->faults & FAULT_MARKERS;
-    TN_TRY(tn_job_choose_markers(job, &next, is_second && blames_markers, error));
+    bool blames_units = is_second && faults & FAULT_NUMBER && tn_job_changed_only_units(job);
+    bool protects = faults & FAULT_NUMBER && !blames_units;
+    if (protects) TN_TRY(tn_job_protect_numbers(job, &next, error));
+    /* The markers of numbers get their turn with the other kind too. */
+    bool is_turn = is_second || (segment->latest.spans && !protects && faults & FAULT_MARKERS);
+    TN_TRY(tn_job_choose_markers(job, &next, is_turn && blames_markers, error));
     next.latest.markers.words_only =
         !is_second && job->inputs[segment->input].prefix == TN_NO_PREFIX;
     job->trial_ids.size = 0;
     TN_TRY(tn_job_encode_prose(job, &next, &job->trial_ids, error));
     if (next.source_count == 0) return TENURE_OK;
 
-    tn_retry *retry =
-        tn_allocate(job->scope, "retry", 1, sizeof *retry + job->trial_ids.size, error);
-    if (!retry) return TENURE_ERROR_MEMORY;
-    memcpy(retry->ids, job->trial_ids.data, job->trial_ids.size);
-    retry->settings = job->settings;
-    if (!is_second || segment->faults & SEARCH_FAULTS) search_with_care(&next, &retry->settings);
-    if (was_copied) TN_TRY(ban_first_word(job, segment, &retry->settings, error));
-    next.retry = retry;
-    next.next_retry = job->retries;
-    *segment = next;
-    job->retries = segment;
-    job->retry_count++;
-    return TENURE_OK;
+    tn_search_settings *settings;
+    TN_TRY(tn_job_queue_again(job, segment, &next, &settings, error));
+    if (!is_second || blames_units || segment->faults & SEARCH_FAULTS)
+        search_with_care(segment, settings);
+    return faults & FAULT_COPY ? ban_first_word(job, segment, settings, error) : TENURE_OK;
 }
 
 tenure_status tn_job_review(tenure_job *job, tn_segment *segment, tn_sentence sentence,
@@ -161,14 +182,17 @@ tenure_status tn_job_review(tenure_job *job, tn_segment *segment, tn_sentence se
         segment->best = *latest;
 
     /* Without spans, a third attempt would differ from the second only if there is a new fault. */
-    bool has_hope = segment->span < segment->span_end || (top.faults & ~segment->faults);
+    bool has_hope = tn_job_passage(job, segment).span_count > 0 ||
+                    (top.faults & ~segment->faults) || top.faults & FAULT_NUMBER;
+    size_t most = top.faults & FAULT_NUMBER ? MOST_ATTEMPTS_AT_NUMBERS : MOST_ATTEMPTS;
     segment->faults |= (uint8_t)top.faults;
-    *out_is_final = true;
-    if (!top.faults || !has_hope || segment->attempts == MOST_ATTEMPTS ||
-        tn_job_streams_live(job, segment))
-        return TENURE_OK;
-    tenure_status status = try_again(job, segment, top.faults & FAULT_COPY, error);
+    if (top.faults && has_hope && segment->attempts < most && !tn_job_streams_live(job, segment)) {
+        tenure_status status = try_again(job, segment, top.faults, error);
+        /* Other markers may be too long for the model, or too many. */
+        if (status != TENURE_ERROR_TOO_LONG) TN_TRY(status);
+    }
     *out_is_final = job->retries != segment;
-    /* Other markers may be too long for the model. */
-    return status == TENURE_ERROR_TOO_LONG ? TENURE_OK : status;
+    if (!*out_is_final) return TENURE_OK;
+    segment->latest = segment->best;
+    return tn_job_begin_phrases(job, segment, out_is_final, error);
 }

@@ -15,12 +15,26 @@ tn_tags tn_job_tags(const tenure_job *job, size_t first, size_t end) {
     return (tn_tags){first < end ? TN_ITEMS(job->tags, tn_tag) + first : NULL, end - first};
 }
 
+tn_tags tn_job_own_tags(const tenure_job *job, const tn_segment *segment) {
+    return segment->has_capitals ? segment->own_tags
+                                 : tn_job_tags(job, segment->tag, segment->tag_end);
+}
+
+tenure_status tn_job_restore_case(tenure_job *job, const tn_segment *segment, tenure_error *error) {
+    if (!segment->is_in_capitals && !segment->has_capitals) return TENURE_OK;
+    return tn_restore_case(&job->alphabet, job->has_dotless_i[TN_SOURCE], segment->is_in_capitals,
+                           &job->masked, &job->masked_prefix, error);
+}
+
 tn_passage tn_job_passage(const tenure_job *job, const tn_segment *segment) {
-    size_t count = segment->span_end - segment->span;
-    return (tn_passage){tn_job_text(job, segment->input),
-                        {segment->text, segment->text_end},
-                        count ? TN_ITEMS(job->spans, tn_span) + segment->span : NULL,
-                        count};
+    tn_passage own = {tn_job_text(job, segment->input),
+                      {segment->text, segment->text_end},
+                      segment->latest.spans,
+                      segment->latest.span_count};
+    if (own.spans || segment->span == segment->span_end) return own;
+    own.spans = TN_ITEMS(job->spans, tn_span) + segment->span;
+    own.span_count = segment->span_end - segment->span;
+    return own;
 }
 
 static tenure_status encode_source(tenure_job *job, tn_segment *segment, tn_bytes text,
@@ -119,6 +133,7 @@ tenure_status tn_job_encode_prose(tenure_job *job, tn_segment *segment, tn_buffe
     const tn_passage sentence = tn_job_passage(job, segment);
     tn_markers markers = segment->latest.markers;
     TN_TRY(tn_mask(&job->alphabet, &sentence, markers, &job->masked, error));
+    TN_TRY(tn_job_restore_case(job, segment, error));
     tn_bytes prefix = {NULL, 0};
     size_t start = job->inputs[segment->input].prefix;
     if (start != TN_NO_PREFIX) {

@@ -2,10 +2,11 @@
 #include "text/faults.h"
 #include "translate/jobs/job.h"
 
-/* A sentence with spans, tags or line ends is held back until it is known where they go. */
+/* A sentence is held back if it has something to put back or to check. */
 bool tn_job_streams_live(const tenure_job *job, const tn_segment *segment) {
     return job->on_token && !segment->scoring && segment->span == segment->span_end &&
-           segment->tag == segment->tag_end && !tn_job_has_folds(job, segment);
+           tn_job_own_tags(job, segment).count == 0 && !segment->is_in_capitals &&
+           !segment->has_numbers && !tn_job_has_folds(job, segment);
 }
 
 static tenure_status report(tenure_job *job, size_t input, const char *text, uint32_t id,

@@ -95,7 +95,7 @@ static void any_model_gives_its_sentences(void **state) {
     tenure_error error;
     tenure_worker *worker;
     assert_ok(tenure_worker_create(open->model, NULL, &worker, &error));
-    request.flags = 4;
+    request.flags = 1U << 30;
     assert_fails(tenure_worker_run(worker, &request, &job, &error), TENURE_ERROR_ARGUMENT, "flags");
     tenure_worker_destroy(&worker);
 }

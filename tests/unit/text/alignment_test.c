@@ -250,6 +250,17 @@ static void too_many_tags_are_spread_in_their_order(void **state) {
     result = carry(files, (trial){text, "umaumaumaumauma dosdosdosdos", "01", false}, &is_rough);
     assert_true(is_rough);
     assert_true(strstr(result, "uma <b><b>") && strstr(result, "<b>dosdosdosdos</b>"));
+
+    /* These short elements would each be given less than a letter. */
+    source.size = 0;
+    for (size_t i = 0; i < DEPTH; i++)
+        assert_ok(tn_append(&source, tn_bytes_of("<a></a>"), &error));
+    assert_ok(tn_append(&source, tn_bytes_of("<b>a</b><i>b</i> "), &error));
+    for (size_t i = 0; i < 20; i++) assert_ok(tn_append(&source, tn_bytes_of("long"), &error));
+    result = carry(files, (trial){as_string(&source), "umaumaumaumauma dosdosdosdos", "01", false},
+                   &is_rough);
+    assert_true(is_rough);
+    assert_non_null(strstr(result, "<a></a><b>u</b><i>m</i>"));
 }
 
 /* What each token spells, with bars between. */

@@ -52,6 +52,13 @@ static void these_are_protected(void **state) {
         "so...on, (it).then, the end .Then, d.h.",
         "«@john.doe», «@a-team», «@ann@e.social», «#my-topic», «@bob».Then «#tag».then",
         "«$t(girls, {\"n\": f(1) })», «@:menu.open», «@.lower:menu.saveAs». At @: noon",
+        "«[b]»a«[/b]», «[color=red]»b«[/color]», «[x]»c«[/x]», «[img]a b[/img]», [sic], [the king]",
+        "«[url=http://e.org]»see «http://e.org»«[/url]» «[*]»one «[QUOTE name=\"a b\"]»",
+        "«`»the guide« <http://e.org>`_», «:ref:`»a page« <a-b>`», «:py:meth:`close`», «`a b`_»",
+        "«|name|», a|b|c, «\\(a + b\\)», «\\[ x = y \\]», «$$a b$$», (c)",
+        "«MMM d, yyyy» or «dd/MM/yyyy» a day on, or «MMMM Do YYYY» or «EEEE, MMMM d» or «h:mm a»",
+        "«yyyy-MM-dd'T'HH:mm:ss.SSSZ» or «yyyyMMdd» or «d 'de' MMMM» or «HH:mm» or «YYYY»",
+        "Do add 5 mm, hmm, mmm or MM. Dupont y Eddy, Miss a day",
         "«Big Sur» is «Big», not Bigger or big; 我的«猫»很好",
     };
     for (size_t i = 0; i < TN_COUNT(cases); i++) {

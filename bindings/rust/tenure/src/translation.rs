@@ -31,6 +31,8 @@ pub struct Flags {
     pub too_long: bool,
     /// The model spelled out a mark for an unknown character, such as `<unk>`; it was left out.
     pub unknown: bool,
+    /// A number, its currency or its unit is not the source's, even after trying again.
+    pub number: bool,
 }
 
 impl Flags {
@@ -41,6 +43,7 @@ impl Flags {
             too_short: bits & sys::TENURE_TRANSLATION_TOO_SHORT != 0,
             too_long: bits & sys::TENURE_TRANSLATION_TOO_LONG != 0,
             unknown: bits & sys::TENURE_TRANSLATION_UNKNOWN != 0,
+            number: bits & sys::TENURE_TRANSLATION_NUMBER != 0,
         }
     }
 }
