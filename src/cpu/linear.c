@@ -1,3 +1,4 @@
+#include "cpu/fetch.h"
 #include "cpu/product.h"
 
 /* In multiply-adds. Less is done sooner than another core can be told of it. */
@@ -28,26 +29,25 @@ static void run_panel(const linear_work *work, size_t block, size_t panel, size_
     size_t column = panel * TN_PANEL;
     bool stored = operation->slots.addresses && column >= operation->first_stored;
     tn_epilogue epilogue = {operation->activation, operation->gated, operation->accumulate};
-    bool is_plain = !stored && !epilogue.gated && !epilogue.accumulate &&
-                    epilogue.activation == TN_ACTIVATION_NONE;
+    bool is_plain =
+        !epilogue.gated && !epilogue.accumulate && epilogue.activation == TN_ACTIVATION_NONE;
+    size_t width = epilogue.gated ? TN_PANEL / 2 : TN_PANEL;
     tn_rows output = operation->output;
 
     _Alignas(64) float tile[TN_MAX_TILE_ROWS * TN_PANEL];
     tn_sweep sweep = tn_sweep_begin(product, block, panel, member);
     while (tn_sweep_next(product, &sweep)) {
-        if (is_plain) {
-            tn_sweep_multiply(&sweep, output.values + sweep.first_row * output.stride + column,
-                              output.stride);
+        if (stored) {
+            tn_sweep_multiply(&sweep, tile, TN_PANEL);
+            store_in_slots(work, &sweep, tile, column - operation->first_stored);
             continue;
         }
-        tn_sweep_multiply(&sweep, tile, TN_PANEL);
-        if (stored)
-            store_in_slots(work, &sweep, tile, column - operation->first_stored);
-        else
-            product->kernels->finish_tile(tile, sweep.tile.rows, epilogue,
-                                          output.values + sweep.first_row * output.stride +
-                                              (epilogue.gated ? column / 2 : column),
-                                          output.stride);
+        float *corner = output.values + sweep.first_row * output.stride + panel * width;
+        for (size_t row = 0; row < sweep.tile.rows; row++)
+            tn_fetch_to_write(corner + row * output.stride, width * sizeof *corner);
+        tn_sweep_multiply(&sweep, is_plain ? corner : tile, is_plain ? output.stride : TN_PANEL);
+        if (!is_plain)
+            product->kernels->finish_tile(tile, sweep.tile.rows, epilogue, corner, output.stride);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The output layer over a shortlist. Each row has outputs of its own, so they are looked up one by
  * one, and nothing is shared between rows. */
+#include "cpu/fetch.h"
 #include "cpu/predict.h"
 
 typedef struct {
@@ -73,6 +74,10 @@ static void look_up_part(const void *context, size_t index, size_t member) {
     size_t row = index / work->parts, part = index % work->parts;
     const tn_prediction_row *plan = &operation->plan[row];
     size_t first = plan->listed * part / work->parts, end = plan->listed * (part + 1) / work->parts;
+    tn_fetch_to_read(operation->shortlists + plan->first_listed + first,
+                     (end - first) * sizeof(uint32_t));
+    if (work->parts > 1)
+        tn_fetch_to_write(work->logits + row * work->stride + first, (end - first) * sizeof(float));
     tn_product_look_up(work->product, row,
                        operation->table.panels ? operation->table : operation->weights,
                        operation->shortlists + plan->first_listed + first, end - first,

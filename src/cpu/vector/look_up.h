@@ -2,7 +2,7 @@
  * cache or from memory, so each is asked for some outputs before its turn. */
 #include "cpu/kernels.h"
 
-enum { OUTPUTS_AT_ONCE = 4, OUTPUTS_AHEAD = 12 };
+enum { OUTPUTS_AT_ONCE = 4, OUTPUTS_AHEAD = 24 };
 
 /* Past the end of the list, its last output stands in. */
 TN_INLINE tn_table_row row_at(const tn_lookup *lookup, size_t index, size_t depth) {
