@@ -67,6 +67,18 @@ bool tn_is_untranslated(tn_bytes source, tn_bytes translation) {
     return lower_case >= 3;
 }
 
+size_t tn_size_before_addition(tn_bytes source, tn_bytes translation) {
+    if (source.size == 0 || translation.size == 0) return translation.size;
+    if (translation.size > source.size &&
+        tn_bytes_equal(tn_slice(translation, 0, source.size), source) &&
+        tn_bytes_start_with(tn_after(translation, source.size), " ("))
+        return source.size;
+    bool dangles = (tn_bytes_end_with(translation, ",") || tn_bytes_end_with(translation, "(")) &&
+                   tn_is_word_character(tn_character_before(source, source.size).code);
+    if (!dangles) return translation.size;
+    return tn_trim_end(tn_slice(translation, 0, translation.size - 1), tn_is_space).size;
+}
+
 static const char *const unknown_marks[] = {"<unk>", "\xE2\x81\x87"};
 
 size_t tn_remove_unknown_marks(uint8_t *text, size_t size) {

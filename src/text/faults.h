@@ -21,6 +21,10 @@ tn_length_verdict tn_judge_length(tn_bytes source, tn_bytes translation);
  * be the same in two languages. */
 bool tn_is_untranslated(tn_bytes source, tn_bytes translation);
 
+/* Less what a model tacks on to a label: the "(em inglês)" that follows a copied name on the web,
+ * or a comma or a bracket that leads to nothing. */
+size_t tn_size_before_addition(tn_bytes source, tn_bytes translation);
+
 /* Removes the ways in which tokenizers spell their unknown token. Gives the new size. */
 size_t tn_remove_unknown_marks(uint8_t *text, size_t size);
 /* How much of a growing text cannot turn out to be the start of one. */

@@ -47,3 +47,10 @@ def test_every_layout_gives_the_same(tenure, tmp_path, trained):
     expected = tenure.translate(folder, lines, **options)
     for name in ("mozilla", "pten.tar.gz", "prepared"):
         assert tenure.translate(tmp_path / name, lines, **options) == expected
+
+
+def test_labels_gain_and_lose_nothing(tenure, trained):
+    same = ["Joey Hess", "<b>Colin</b> Watson", "arm64", "v8.0.0", "-I", "  -A,  --accept=LIST"]
+    labels = {text: text for text in same} | {"Hello": "Olá", "Next »": "Próximo »"}
+    result = tenure.run("translate", "-m", trained("enpt"), lines=labels)
+    assert split_lines(result.stdout) == list(labels.values())

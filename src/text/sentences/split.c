@@ -101,11 +101,25 @@ static bool is_not_letter(int32_t code) {
     return !tn_is_letter(code);
 }
 
+static bool is_in_code_name(int32_t code) {
+    return (code >= 'a' && code <= 'z') || is_digit(code) || code == '.' || code == '-';
+}
+
+static bool is_not_digit(int32_t code) {
+    return !is_digit(code);
+}
+
+/* "arm64" or "v1.2.3". With no sentence around it, a model makes words of it. */
+static bool is_code_name(tn_bytes text) {
+    return !is_digit(code_at(text, 0)) && tn_trim_start(text, is_in_code_name).size == 0 &&
+           tn_trim_start(text, is_not_digit).size > 0;
+}
+
 tn_range tn_trim_sentence(tn_bytes outline, tn_range sentence) {
     size_t start = skip_lead(tn_slice(outline, 0, sentence.end), sentence.start, false);
     tn_bytes text = without_trail(tn_slice(outline, start, sentence.end));
-    bool has_letter = tn_trim_start(text, is_not_letter).size > 0;
-    return (tn_range){start, has_letter ? start + text.size : start};
+    bool has_word = tn_trim_start(text, is_not_letter).size > 0 && !is_code_name(text);
+    return (tn_range){start, has_word ? start + text.size : start};
 }
 
 /* With the full stops inside it. */

@@ -14,7 +14,9 @@ typedef struct {
     size_t free_from;  /* the end of the last span */
     size_t word_until; /* the end of a word that was found to be ordinary */
     size_t choices;
-    bool finds_tags;
+    tn_bytes whole;
+    bool finds_tags, is_quoting;
+    bool ends_element; /* the caller's next span does */
 } scanner;
 
 /* The tokenizer would make a language tag or an end of this. */
@@ -133,6 +135,40 @@ static bool may_be_tag(const scanner *scan, const tn_span *span) {
            span->kind == TN_SPAN_CLOSE;
 }
 
+static bool opens_guillemet(int32_t code) {
+    return code == 0xAB || code == 0x2039;
+}
+
+static bool closes_guillemet(int32_t code) {
+    return code == 0xBB || code == 0x203A;
+}
+
+static bool is_inside_quotation(int32_t code) {
+    return !opens_guillemet(code) && !closes_guillemet(code) && code != '|';
+}
+
+/* "Next »", "« Back" and "Home › Shop" quote nothing, so their signs must not become quotes. */
+static bool is_arrow(scanner *scan, size_t at) {
+    tn_character sign = tn_character_at(scan->text, at);
+    tn_bytes rest = tn_after(scan->whole, at + sign.size);
+    if (closes_guillemet(sign.code)) {
+        bool was_quoting = scan->is_quoting;
+        scan->is_quoting = false;
+        /* German opens a quotation with it. */
+        bool opens = rest.size > 0 && tn_is_word_character(tn_character_at(rest, 0).code);
+        return !was_quoting && !opens && at > 0 &&
+               tn_is_blank(tn_character_before(scan->text, at).code);
+    }
+    if (!opens_guillemet(sign.code)) return false;
+    tn_bytes next = tn_trim_start(rest, is_inside_quotation);
+    bool is_closed = next.size > 0 && closes_guillemet(tn_character_at(next, 0).code) &&
+                     (!scan->ends_element || scan->whole.size - next.size < scan->text.size);
+    bool quotes = is_closed || rest.size == 0 || !tn_is_blank(tn_character_at(rest, 0).code) ||
+                  (at > scan->free_from && !tn_is_blank(tn_character_before(scan->text, at).code));
+    scan->is_quoting |= quotes;
+    return !quotes;
+}
+
 /* Joins it to the last span if they touch and are alike, so that there are few. */
 static tenure_status add(scanner *scan, tn_span span) {
     bool touches = scan->free_from == span.start && span.start > 0;
@@ -164,7 +200,7 @@ static tenure_status scan_up_to(scanner *scan, tn_bytes text) {
         if (span.end == at) {
             tn_glyph glyph;
             TN_TRY(tn_read_glyph(scan->alphabet, tn_after(text, at), &glyph, scan->error));
-            if (glyph.is_known && !is_exponent(text, at)) {
+            if (glyph.is_known && !is_exponent(text, at) && !is_arrow(scan, at)) {
                 at += glyph.size;
                 continue;
             }
@@ -187,11 +223,13 @@ tenure_status tn_find_spans(tn_alphabet *alphabet, const tn_glossary *glossary, 
                     .glossary = glossary,
                     .spans = spans,
                     .error = error,
+                    .whole = text,
                     .finds_tags = options & TN_FIND_TAGS};
     for (size_t i = 0; i < given_count; i++) {
         if (given[i].length == 0) continue;
         size_t start = given[i].start;
         bool moves = given[i].kind == TENURE_SPAN_ELEMENT && options & TN_FIND_MOVING_ELEMENTS;
+        scan.ends_element = given[i].kind == TENURE_SPAN_CLOSE;
         TN_TRY(scan_up_to(&scan, tn_slice(text, 0, start)));
         TN_TRY(add(&scan, (tn_span){start, start + given[i].length, NULL, kinds[given[i].kind],
                                     !moves, i + 1, false}));

@@ -76,13 +76,18 @@ static bool has_known_ending(tn_bytes word, size_t dot) {
            tn_list_has(endings, ' ', tn_slice(word, dot + 1, end));
 }
 
+/* "-v", "-I" or "-nH". A longer word may be one that follows a dash. */
+static bool is_short_option(tn_bytes word) {
+    return word.size == 2 || (word.size == 3 && word.data[2] >= 'A' && word.data[2] <= 'Z');
+}
+
 static bool has_technical_start(tn_bytes word) {
     size_t at = 0;
     while (at < 3 && tn_is_one_of(tn_byte_at(word, at), "./~-")) at++;
     tn_bytes lead = tn_slice(word, 0, at);
     if (at > 0 && tn_is_ascii_letter(tn_byte_at(word, at)))
-        return lead.data[at - 1] == '/' || tn_bytes_is(lead, "--") ||
-               (tn_bytes_is(lead, "-") && word.size == 2 && is_lower(word.data[1]));
+        return memchr(lead.data, '/', at) || tn_bytes_is(lead, "--") ||
+               (tn_bytes_is(lead, "-") && is_short_option(word));
     return (tn_bytes_start_with(word, "0x") && word.size > 2) ||
            (tn_bytes_start_with(word, "__") && tn_bytes_end_with(word, "__") && word.size > 4);
 }
@@ -94,6 +99,16 @@ static bool has_leading_dot(tn_bytes word, int32_t before) {
     bool starts_sentence = first >= 'A' && first <= 'Z' && is_lower(tn_byte_at(word, 2));
     return word.data[0] == '.' && tn_is_name_character(first) && !starts_sentence &&
            (tn_is_space(before) || before == '(');
+}
+
+/* Subtitles have "-I know", "-A dog" and "-OK". A list of options has a comma or a gap there. */
+static bool starts_speech(tn_bytes word, tn_bytes rest, int32_t before) {
+    if (word.data[0] != '-' || word.size < 2 || word.size > 3 || is_lower(word.data[1]) ||
+        !tn_is_ascii_letter(word.data[1]))
+        return false;
+    if (word.size == 3 || tn_is_word_part(before)) return true;
+    return rest.size > 0 && !tn_bytes_start_with(rest, "  ") && !tn_bytes_start_with(rest, ", -") &&
+           !tn_bytes_start_with(rest, ",  -") && tn_is_one_of(word.data[1], "AEIOY");
 }
 
 static bool is_overlong(tn_bytes word) {
@@ -152,6 +167,7 @@ tn_match tn_match_technical_word(tn_bytes text, int32_t before, size_t *out_word
             return (tn_match){0};
         }
     bool is_code = has_leading_dot(tn_after(word, star), before) || is_technical(word);
+    is_code &= !starts_speech(word, tn_after(text, word.size), before);
     size_t arguments = arguments_size(tn_after(text, word.size), is_code);
     if (!is_code && arguments == 0) return (tn_match){0};
     bool has_path = count_of(word, '/') > 0 && tn_is_one_of(tn_byte_at(text, word.size), "?#%{");

@@ -37,6 +37,26 @@ static void find_loop(const tenure_job *job, const tn_segment *segment, tn_sente
         output->loop = (tn_range){forced + loop.start, forced + loop.end};
 }
 
+static tenure_status drop_addition(tenure_job *job, const tn_segment *segment, tn_output *output,
+                                   tenure_error *error) {
+    if (output->has_loop || output->cut || tn_job_streams_live(job, segment) ||
+        job->inputs[segment->input].prefix != TN_NO_PREFIX)
+        return TENURE_OK;
+    const uint32_t *tokens = TN_ITEMS(job->tokens, uint32_t) + output->first;
+    tn_range dropped = {output->count, output->count};
+    TN_TRY(tn_job_decode(job, segment, tokens, output->count, dropped, error));
+    size_t size =
+        tn_size_before_addition(tn_bytes_of((const char *)job->shown.data + segment->latest.shown),
+                                tn_buffer_view(&job->decoded));
+    while (job->decoded.size > size && dropped.start > 0) {
+        dropped.start--;
+        TN_TRY(tn_job_decode(job, segment, tokens, output->count, dropped, error));
+    }
+    /* One token may hold the end of a word too. */
+    if (job->decoded.size == size) output->loop = dropped;
+    return TENURE_OK;
+}
+
 static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_sentence sentence,
                            tn_output *output, verdict *out_verdict, tenure_error *error) {
     /* A length that the caller chose is no fault. */
@@ -45,6 +65,7 @@ static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_senten
     bool was_stopped = output->cut && asked->max_length < usual->max_length;
     bool was_free = !was_stopped && asked->min_length <= usual->min_length;
     if (was_free) find_loop(job, segment, sentence, output);
+    if (was_free) TN_TRY(drop_addition(job, segment, output, error));
 
     tn_misplaced misplaced;
     job->writer.text.size = job->writer.places.size = 0;

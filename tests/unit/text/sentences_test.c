@@ -161,6 +161,16 @@ static void loops_and_odd_lengths_are_noticed(void **state) {
     const tn_bytes name = tn_bytes_of("Ludwig van Beethoven");
     assert_true(tn_is_untranslated(english, english));
     assert_false(tn_is_untranslated(english, name) || tn_is_untranslated(name, name));
+    static const char *const additions[][3] = {
+        {"Joey Hess", "Joey Hess (em inglês)", "Joey Hess"},
+        {"Failed", "Falhou (", "Falhou"},
+        {"Hello", "Olá,", "Olá"},
+        {"Hello,", "Olá,", "Olá,"},
+        {"Windows beta", "Windows (beta)", "Windows (beta)"}};
+    for (size_t i = 0; i < TN_COUNT(additions); i++)
+        assert_int_equal(
+            tn_size_before_addition(tn_bytes_of(additions[i][0]), tn_bytes_of(additions[i][1])),
+            strlen(additions[i][2]));
     uint8_t marked[] = "a<u<unk>nk>b⁇c";
     assert_int_equal(tn_remove_unknown_marks(marked, sizeof marked), sizeof "abc");
     assert_string_equal((char *)marked, "abc");

@@ -41,6 +41,8 @@ static void these_are_protected(void **state) {
         "(see «https://e.org/a_(b)?x=1&y=2»), «www.e.org». Or «e.org/p?q=1», «josé@e.org».",
         "请看«https://e.org/wiki/中文»，或«http://e.org»了解",
         "run «`ls -l`», «``a`b``», «/usr/bin», «~/x», «C:\\new\\a.txt», «a.json», «--force», «-v»",
+        "«-I»  this, «-A», «--all», «-V» or «-nH» in «~/.bashrc» and «./.env»",
+        "-I know. -A dog? -OK. -No.",
         "«snake_case», «getName», «f()», «std::sort», «10.0.0.1», «0xFF», «@bob», «#tag»",
         "and/or, well-known, iPhone, McCoy, file(s), 3.14, 12:30, U.S., end.It, 1.000.000.000",
         "a «👨‍👩‍👧»",
@@ -81,6 +83,20 @@ static void these_are_protected(void **state) {
         }
         snprintf(found + strlen(found), sizeof found - strlen(found), "%s", text + at);
         assert_string_equal(found, cases[i]);
+    }
+}
+
+static void guillemets_that_quote_nothing_are_protected(void **state) {
+    static const struct {
+        const char *text;
+        size_t count;
+    } cases[] = {{"Next »", 1},          {"‹ Back", 1},          {"Home › Shop › Shoes", 2},
+                 {"« Back | Next »", 2}, {"«Oui» » Page", 1},    {"« Oui. Non. » dit-il", 0},
+                 {"«Sim» e »Ja« so", 0}, {"le « %s » manque", 1}};
+    for (size_t i = 0; i < TN_COUNT(cases); i++) {
+        scan result;
+        scan_text(*state, &result, cases[i].text);
+        assert_int_equal(result.passage.span_count, cases[i].count);
     }
 }
 
@@ -135,6 +151,7 @@ static void spans_come_back_whatever_the_model_writes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         shelf_test(these_are_protected),
+        shelf_test(guillemets_that_quote_nothing_are_protected),
         shelf_test(spans_come_back_whatever_the_model_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
