@@ -51,6 +51,7 @@ def test_every_layout_gives_the_same(tenure, tmp_path, trained):
 
 def test_labels_gain_and_lose_nothing(tenure, trained):
     same = ["Joey Hess", "<b>Colin</b> Watson", "arm64", "v8.0.0", "-I", "  -A,  --accept=LIST"]
+    same += ["A", "I", "B C F P R V"]
     labels = {text: text for text in same} | {"Hello": "Olá", "Next »": "Próximo »"}
     result = tenure.run("translate", "-m", trained("enpt"), lines=labels)
     assert split_lines(result.stdout) == list(labels.values())

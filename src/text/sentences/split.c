@@ -115,10 +115,21 @@ static bool is_code_name(tn_bytes text) {
            tn_trim_start(text, is_not_digit).size > 0;
 }
 
+/* The "A" or the "A | B | C" of an index. */
+static bool is_index(tn_bytes text) {
+    for (size_t at = 0; at < text.size; at++) {
+        uint8_t byte = text.data[at];
+        bool is_letter = byte >= 'A' && byte <= 'Z' && (at == 0 || text.data[at - 1] <= ' ');
+        if (!is_letter && byte > ' ' && byte != '|') return false;
+    }
+    return true;
+}
+
 tn_range tn_trim_sentence(tn_bytes outline, tn_range sentence) {
     size_t start = skip_lead(tn_slice(outline, 0, sentence.end), sentence.start, false);
     tn_bytes text = without_trail(tn_slice(outline, start, sentence.end));
-    bool has_word = tn_trim_start(text, is_not_letter).size > 0 && !is_code_name(text);
+    bool has_word =
+        tn_trim_start(text, is_not_letter).size > 0 && !is_code_name(text) && !is_index(text);
     return (tn_range){start, has_word ? start + text.size : start};
 }
 

@@ -107,8 +107,9 @@ static bool starts_speech(tn_bytes word, tn_bytes rest, int32_t before) {
         !tn_is_ascii_letter(word.data[1]))
         return false;
     if (word.size == 3 || tn_is_word_part(before)) return true;
-    return rest.size > 0 && !tn_bytes_start_with(rest, "  ") && !tn_bytes_start_with(rest, ", -") &&
-           !tn_bytes_start_with(rest, ",  -") && tn_is_one_of(word.data[1], "AEIOY");
+    if (tn_bytes_start_with(rest, "  ")) return false;
+    rest = tn_trim_start(tn_after(rest, tn_byte_at(rest, 0) == ','), tn_is_space);
+    return rest.size > 0 && rest.data[0] != '-' && tn_is_one_of(word.data[1], "AEIOY");
 }
 
 static bool is_overlong(tn_bytes word) {

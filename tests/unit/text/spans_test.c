@@ -42,6 +42,7 @@ static void these_are_protected(void **state) {
         "请看«https://e.org/wiki/中文»，或«http://e.org»了解",
         "run «`ls -l`», «``a`b``», «/usr/bin», «~/x», «C:\\new\\a.txt», «a.json», «--force», «-v»",
         "«-I»  this, «-A», «--all», «-V» or «-nH» in «~/.bashrc» and «./.env»",
+        "«-E»,",
         "-I know. -A dog? -OK. -No.",
         "«snake_case», «getName», «f()», «std::sort», «10.0.0.1», «0xFF», «@bob», «#tag»",
         "and/or, well-known, iPhone, McCoy, file(s), 3.14, 12:30, U.S., end.It, 1.000.000.000",
