@@ -30,6 +30,9 @@ void html_read_part(outline *self, range part);
 
 /* Adds text in which "&amp;" and the like stand for characters. */
 void add_text_with_references(outline *self, range source);
+/* The name in "&nbsp;" does not count. */
+bool has_letter_in_markup(const char *source, range text);
+bool ends_in_colon(const char *source, range text);
 void escape_markup(buffer *out, const char *text, size_t at);
 /* The bytes of the short tag that `text` starts with, or 0. */
 size_t simple_tag_size(const char *text, tenure_span_kind *out_kind);

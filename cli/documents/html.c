@@ -117,10 +117,14 @@ static void add_words(const reader *self, range words) {
 }
 
 static void add_text(reader *self, size_t end) {
-    for (size_t at = self->at; at < end && !self->links && !self->has_bare_words;
-         at += character_size(self->source + at))
-        self->has_bare_words = is_letter(character_at(self->source + at));
+    if (!self->links && !self->has_bare_words)
+        self->has_bare_words = has_letter_in_markup(self->source, range_of(self->at, end));
+    const char *next = self->source + end;
+    const bool meets_link = !self->links && strncasecmp(next, "<a", 2) == 0 && is_white(next[2]);
+    /* What parts the links of a menu belongs to none of them, and nor does its heading. */
+    if (meets_link && !self->has_bare_words) end_passage(self);
     add_words(self, range_of(self->at, end));
+    if (meets_link && ends_in_colon(self->source, range_of(self->at, end))) end_passage(self);
     if (self->at < end && is_lower_case(character_before(self->source + end))) self->word_end = end;
     self->at = end;
 }

@@ -161,6 +161,24 @@ static size_t find_end(const reader *self, size_t from) {
     return without_blanks(source, from, end);
 }
 
+static bool is_link_edge(const event *each, event_kind kind) {
+    return each->kind == kind && !each->source.end && each->span == MD_SPAN_A;
+}
+
+/* Links with no word between them are a menu, and not a sentence. It may have a heading. */
+static bool is_row_of_links(const char *source, const event *events, size_t count) {
+    size_t links = 0;
+    bool is_in_link = false, has_words = false;
+    for (const event *each = events; each < events + count; each++) {
+        links += is_link_edge(each, OPENING);
+        is_in_link = is_link_edge(each, OPENING) || (is_in_link && !is_link_edge(each, CLOSING));
+        if (is_in_link || each->kind != WORDS) continue;
+        has_words |= has_letter_in_markup(source, each->source);
+        if (links == 0 && ends_in_colon(source, each->source)) has_words = false;
+    }
+    return links > 1 && !has_words;
+}
+
 static void add_events(reader *self, const event *events, size_t count) {
     outline *file = self->file;
     size_t first = 0;
@@ -175,8 +193,20 @@ static void add_events(reader *self, const event *events, size_t count) {
     bool is_phrase = before && is_one_of(source[before - 1], "#|") && self->block != MD_BLOCK_P &&
                      self->block != MD_BLOCK_LI;
     file->dialect = is_phrase ? &markdown_phrase : &markdown_paragraph;
+    const bool is_menu = is_row_of_links(source, events, count);
+    bool is_between_links = false;
     for (const event *each = events + first; each < events + count; each++) {
-        if (each->kind == WORDS || each->kind == REFERENCE) add_run(self, &markup, each);
+        const bool is_run = each->kind == WORDS || each->kind == REFERENCE;
+        if (is_menu && (is_link_edge(each, OPENING) || is_link_edge(each, CLOSING))) {
+            is_between_links = each->kind == CLOSING;
+            if (!is_between_links) outline_end_passage(file);
+        }
+        if (is_run && is_between_links && each->source.start >= markup.start) {
+            close_gap(self, &markup, each->source.start, each->source.end);
+            outline_end_passage(file);
+        } else if (is_run) {
+            add_run(self, &markup, each);
+        }
         if (each->kind == SOFT_BREAK) add_soft_break(self, &markup, known_end);
         markup.end = each + 1;
         if (each->source.end) known_end = each->source.end;

@@ -75,6 +75,21 @@ void add_text_with_references(outline *self, range source) {
     outline_add_text(self, range_of(plain, source.end));
 }
 
+bool has_letter_in_markup(const char *source, range text) {
+    for (size_t at = text.start, size; at < text.end; at += size) {
+        int32_t code = 0;
+        size = source[at] == '&' ? read_reference(source + at, text.end - at, &code) : 0;
+        if (is_letter(size ? code : character_at(source + at))) return true;
+        if (!size) size = character_size(source + at);
+    }
+    return false;
+}
+
+bool ends_in_colon(const char *source, range text) {
+    while (text.end > text.start && is_white(source[text.end - 1])) text.end--;
+    return text.end > text.start && source[text.end - 1] == ':';
+}
+
 void escape_markup(buffer *out, const char *text, size_t at) {
     switch (text[at]) {
     case '&': buffer_add_text(out, "&amp;"); break;

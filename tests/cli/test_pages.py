@@ -182,3 +182,14 @@ def test_word_timings_do_not_divide_a_sentence(tenure, tmp_path):
     shorter = translate(tenure, "vtt", source, "--glossary", tmp_path / "terms")
     assert re.search(r"\nzwei<[\d:.]+><c> Wörter</c>\n", shorter)
     assert re.match("WEBVTT\nLanguage: de\n", output)
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", " | ", " &nbsp; ", " &middot; ", "&bull;"])
+@pytest.mark.parametrize(("kind", "link"), [("html", '<a href="x">@</a>'), ("markdown", "[@](x)")])
+def test_each_link_of_a_menu_is_translated_apart(tenure, kind, link, gap):
+    words = ["the cat", "a big dog", "the cat"]
+    apart = [translate(tenure, kind, link.replace("@", each)) for each in words]
+    menu = gap.join(link.replace("@", each) for each in words)
+    assert translate(tenure, kind, menu) == gap.join(apart)
+    heading = translate(tenure, kind, "a big dog:")
+    assert translate(tenure, kind, f"a big dog: {menu}") == f"{heading} {gap.join(apart)}"
