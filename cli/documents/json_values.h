@@ -36,8 +36,8 @@ static inline char json_kind(const json_tree *self, const json_value *each) {
     return (char)(each ? self->file->source[each->value.start] : 0);
 }
 
-#define FOR_EACH_MEMBER(each, parent)                                               \
-    for (const json_value *each = (parent) + 1; (each) < (parent) + (parent)->size; \
+#define FOR_EACH_MEMBER(each, parent)                                                 \
+    for (const json_value *(each) = (parent) + 1; (each) < (parent) + (parent)->size; \
          (each) += (each)->size)
 
 #endif

@@ -115,7 +115,7 @@ static bool decode_anchor(const char *text, char out[LONGEST_ANCHOR]) {
  * itself, and those of other sites, are left out. */
 static void find_links(const char *page, buffer *links) {
     buffer spellings = {0};
-    char anchor[LONGEST_ANCHOR];
+    char anchor[LONGEST_ANCHOR] = "";
     bool is_remote = false;
     for (const char *at = page; *at; at++) {
         is_remote =
@@ -162,7 +162,7 @@ static void add_anchors(const char *page, const buffer *links, uint64_t name, bu
     const index_entry *last = index_find(links, name);
     size_t count = last ? (size_t)(last - ITEMS(index_entry, *links)) + 1 : 0;
     for (size_t i = 0; i < count && i < MOST_SPELLINGS && (last - i)->hash == name; i++) {
-        char anchor[LONGEST_ANCHOR];
+        char anchor[LONGEST_ANCHOR] = "";
         decode_anchor(page + (last - i)->value, anchor);
         buffer_add_text(out, "<a id=\"");
         buffer_add_text(out, anchor);
