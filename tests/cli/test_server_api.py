@@ -342,3 +342,17 @@ def test_a_passage_that_is_left_untranslated_is_listed(tenure, tmp_path):
         uploaded = server.upload("a.json", table)
         assert uploaded.json["warnings"] == [{"line": 3, "kind": "untranslated"}]
         assert json.loads(server.download(uploaded).data)["b"] == "the cat sees a dog."
+
+
+def test_a_line_that_comes_back_unchanged_is_listed(tenure, tmp_path):
+    (tmp_path / "terms").write_text("the big cat\n")
+    with serving(tenure, "-t", "de", "--glossary", tmp_path / "terms") as server:
+        reply = server.translate(q="the cat.\r\nthe big cat\n")
+        assert reply["warnings"] == [{"line": 2, "kind": "untranslated"}]
+
+
+def test_a_structured_upload_is_not_taken_for_text(tenure):
+    with serving(tenure) as server:
+        table = server.download(server.upload("a.txt", b'{"the cat": "the cat."}'))
+        assert json.loads(table.data) == {"the cat": "der Katze."}
+        assert server.upload("a.txt", b"<?xml version='1.0'?><a>the cat.</a>").status == 400
