@@ -29,17 +29,31 @@ static tenure_span_kind kind_of(const sender *self, const passage *each, size_t 
                                             : own->kind;
 }
 
+/* What follows a mark's stand-in. The library is shown markup that may hold a placeholder, such as
+ * <a href="%s">, since that must then keep its order. */
+static range shown_part(const sender *self, const mark *own) {
+    for (uint32_t at = own->source.start; own->kind != TENURE_SPAN_WORD && at < own->source.end;
+         at++)
+        if (is_one_of(self->file->source[at], "%{")) return range_of(at, own->source.end);
+    return range_of(0, 0);
+}
+
 /* Adds the text as the library is given it. That treats a count apart, and knows "#" for one. */
 static void add_text(sender *self, const passage *each, buffer *out) {
     const mark *next = each->mark_count ? ITEMS(mark, self->file->marks) + each->first_mark : NULL;
     for (const char *at = text_of(self->file, each); *at; at++) {
         bool is_count = false;
+        range shown = {0};
         if (next && *at == STAND_IN) {
+            shown = shown_part(self, next);
             const range own = next++->source;
             char first = self->file->source[own.start], last = self->file->source[own.end - 1];
             is_count = first == '#' || (first == '%' && is_one_of(last, "diufFeEgG>"));
         }
         buffer_add_byte(out, (char)(is_count ? '#' : *at));
+        for (uint32_t i = shown.start; i < shown.end; i++)
+            buffer_add_byte(
+                out, (char)((uint8_t)self->file->source[i] < ' ' ? ' ' : self->file->source[i]));
     }
 }
 
@@ -101,13 +115,15 @@ static void blame(sender *self, const batch *sent, const tenure_error *error) {
 
 static void add_spans(sender *self, const passage *each, size_t input) {
     const char *text = text_of(self->file, each), *at = text;
-    for (size_t i = 0; i < each->mark_count; i++, at++) {
+    for (size_t i = 0, added = 0; i < each->mark_count; i++, at++) {
         at = strchr(at, STAND_IN);
+        range shown = shown_part(self, &ITEMS(mark, self->file->marks)[each->first_mark + i]);
         tenure_span span = {.input = input,
-                            .start = (size_t)(at - text),
-                            .length = 1,
+                            .start = (size_t)(at - text) + added,
+                            .length = 1 + shown.end - shown.start,
                             .kind = kind_of(self, each, i)};
         buffer_add(&self->spans, &span, sizeof span);
+        added += span.length - 1;
     }
 }
 
@@ -124,8 +140,9 @@ static bool send_batch(sender *self, uint32_t timeout_ms) {
         if (!each->dialect) continue;
         if (next->count == BATCH_PASSAGES || self->texts.size >= BATCH_BYTES) break;
         add_spans(self, each, next->count);
+        size_t start = self->texts.size;
         add_text(self, each, &self->texts);
-        lengths[next->count] = strlen(text_of(self->file, each));
+        lengths[next->count] = self->texts.size - start;
         next->passages[next->count++] = each;
     }
     self->file->texts.failed |= self->spans.failed || self->texts.failed;
@@ -190,7 +207,7 @@ static void take_translation(sender *self, passage *each, const tenure_translati
         buffer_add_byte(&self->value, (char)(is_span    ? STAND_IN
                                              : is_stray ? ' '
                                                         : result->text[at]));
-        span += is_span;
+        if (is_span) at += result->spans[spans[span++].input].length - 1;
     }
     self->totals->sentences += result->segment_count;
     self->totals->tokens += result->token_count;

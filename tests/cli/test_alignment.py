@@ -106,3 +106,25 @@ def test_placeholders_keep_their_order_while_elements_move(tenure):
     orders = {"".join(re.findall(r"<(\w)>[^<]+</\1>", text)) for text in json.loads(output)}
     assert {"".join(sorted(order)) for order in orders} == {"bisu"} and len(orders) > 1
     assert all(re.findall("%.", text) == ["%s", "%d"] for text in json.loads(output))
+
+
+@pytest.mark.parametrize(
+    ("kind", "sentence"),
+    [
+        ("text", '<a href="%s">old</a> <u>cat</u> <i id="{}">sees</i> a <s>dog</s> %d.'),
+        ("html", '<a href="%s">old</a> <u>cat</u> <i id="{}">sees</i> a <s>dog</s> %d.'),
+        ("markdown", "[old](%s) *cat* [sees]({}) a [dog](%d)."),
+        ("html", '<a\nhref="%s"\n>old</a> <u>cat <code>{}</code></u> a <s>dog <img src=%d></s>.'),
+    ],
+)
+def test_placeholders_inside_markup_keep_their_order(tenure, kind, sentence):
+    frame = "<p>{} {}</p>" if kind == "html" else "{} {}"
+    source = "\n\n".join(frame.format(start, sentence) for start in STARTS)
+    output = tenure.run(*ALIGNING, *BABBLE, "--format", kind, given=source).output
+    assert re.findall("%.|{}", output) == ["%s", "{}", "%d"] * len(STARTS)
+
+
+def test_placeholders_inside_a_messages_tags_keep_their_order(tenure):
+    table = [f'{start} <a href="%s">old</a> <u>cat</u> <i id="%d">sees</i>.' for start in STARTS]
+    output = tenure.run(*ALIGNING, *BABBLE, "--format", "json", given=json.dumps(table)).output
+    assert re.findall("%.", output) == ["%s", "%d"] * len(STARTS)

@@ -97,7 +97,8 @@ static tenure_status lift(const tn_passage *whole, tenure_span *given, candidate
         tn_tag tag = {.at = bare->size,
                       .range = {span->start, span->end},
                       .given = span->given,
-                      .opens = all[i].role == OPENING || all[i].role == LONE_OPENING};
+                      .opens = all[i].role == OPENING || all[i].role == LONE_OPENING,
+                      .has_placeholder = tn_holds_ordered_placeholder(text_of(whole, i))};
         all[i].tag = TN_ITEM_COUNT(*tags, tn_tag);
         if (all[i].partner < i) {
             size_t opening = all[all[i].partner].tag;

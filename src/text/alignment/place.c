@@ -264,13 +264,23 @@ static bool has_markup_span(const tn_passage *sentence) {
     return false;
 }
 
+/* Whether moving an element could change the order in which a program fills the sentence in. */
+static bool has_placeholders_in_tags(const tn_tagged_sentence *task) {
+    size_t in_tags = 0, others = 0;
+    for (size_t i = 0; i < task->tags.count; i++) in_tags += task->tags.tags[i].has_placeholder;
+    for (size_t i = 0; i < task->sentence->span_count; i++)
+        others += task->sentence->spans[i].keeps_order;
+    return in_tags > 0 && in_tags + others > 1;
+}
+
 tenure_status tn_place_tags(tn_scope *scope, const tn_tagged_sentence *task, tn_tag *placed,
                             bool *out_is_rough, tenure_error *error) {
     placing self = {task, task->tags.tags, task->tags.count, .scope = scope, .error = error};
     TN_NEW(self.order, scope, "tags", self.count, error);
     TN_TRY(tn_describe_placing(&self));
     *out_is_rough = tn_size_multiply(self.count, self.atom_count + 1) > MOST_CELLS;
-    bool keeps_order = task->keeps_order || *out_is_rough || has_markup_span(task->sentence);
+    bool keeps_order = task->keeps_order || *out_is_rough || has_markup_span(task->sentence) ||
+                       has_placeholders_in_tags(task);
     tn_bound_tags(&self, keeps_order);
     if (!keeps_order) TN_TRY(reorder(&self));
     for (size_t i = 0; i < self.count; i++) self.order[self.facts[i].rank] = i;

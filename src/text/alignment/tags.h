@@ -12,6 +12,7 @@ typedef struct {
     size_t given;      /* as in tn_span */
     bool opens;
     bool is_for_capitals; /* it has no text, and its element's translation is to be in capitals */
+    bool has_placeholder; /* that is filled by position, as in <a href="%s"> */
 } tn_tag;
 
 /* In the order of their text. */

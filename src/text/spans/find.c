@@ -173,6 +173,8 @@ static bool is_arrow(scanner *scan, size_t at) {
 static tenure_status add(scanner *scan, tn_span span) {
     bool touches = scan->free_from == span.start && span.start > 0;
     scan->free_from = span.end;
+    if (!span.keeps_order && !span.replacement)
+        span.keeps_order = tn_holds_ordered_placeholder(tn_slice(scan->text, span.start, span.end));
     if (touches) {
         tn_span *last = TN_ITEMS(*scan->spans, tn_span) + TN_ITEM_COUNT(*scan->spans, tn_span) - 1;
         bool has_tag =
@@ -231,6 +233,7 @@ tenure_status tn_find_spans(tn_alphabet *alphabet, const tn_glossary *glossary, 
         bool moves = given[i].kind == TENURE_SPAN_ELEMENT && options & TN_FIND_MOVING_ELEMENTS;
         scan.ends_element = given[i].kind == TENURE_SPAN_CLOSE;
         TN_TRY(scan_up_to(&scan, tn_slice(text, 0, start)));
+        scan.text = text;
         TN_TRY(add(&scan, (tn_span){start, start + given[i].length, NULL, kinds[given[i].kind],
                                     !moves, i + 1, false}));
     }

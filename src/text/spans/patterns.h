@@ -35,6 +35,8 @@ static inline bool tn_is_name_character(int32_t code) {
 /* placeholders.c. `before` is the character before the text. `choices` counts the ICU plurals and
  * selects that are open. */
 tn_match tn_match_placeholder(tn_bytes text, int32_t before, size_t *choices);
+/* Whether a tag, an address or code has one inside it that is filled by position. */
+bool tn_holds_ordered_placeholder(tn_bytes text);
 
 /* markup.c: tags, entities, escapes, quoted code and emoji. */
 tn_match tn_match_markup(tn_bytes text, int32_t before);

@@ -203,3 +203,15 @@ tn_match tn_match_placeholder(tn_bytes text, int32_t before, size_t *choices) {
     default: return none;
     }
 }
+
+bool tn_holds_ordered_placeholder(tn_bytes text) {
+    for (size_t at = 0; at < text.size; at++) {
+        if (text.data[at] != '%' && text.data[at] != '{') continue;
+        size_t choices = 0;
+        tn_match found = tn_match_placeholder(tn_after(text, at), ' ', &choices);
+        if (found.size == 0) continue;
+        if (found.keeps_order && found.kind == TN_SPAN_WORD) return true;
+        at += found.size - 1;
+    }
+    return false;
+}

@@ -101,6 +101,13 @@ static void guillemets_that_quote_nothing_are_protected(void **state) {
     }
 }
 
+static void code_and_addresses_keep_the_order_of_their_placeholders(void **state) {
+    scan result;
+    scan_text(*state, &result, "`%s` or `f({})` or https://e.org/%d or `%1$s %% {a}` or `ls`");
+    assert_int_equal(result.passage.span_count, 5);
+    for (size_t i = 0; i < 5; i++) assert_int_equal(result.passage.spans[i].keeps_order, i < 3);
+}
+
 static void spans_come_back_whatever_the_model_writes(void **state) {
     static const struct {
         const char *source, *masked, *translation, *restored;
@@ -153,6 +160,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         shelf_test(these_are_protected),
         shelf_test(guillemets_that_quote_nothing_are_protected),
+        shelf_test(code_and_addresses_keep_the_order_of_their_placeholders),
         shelf_test(spans_come_back_whatever_the_model_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
