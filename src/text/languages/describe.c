@@ -20,9 +20,10 @@ tenure_locale tn_locale_describe(const tn_locale *locale) {
     snprintf(out.code, sizeof out.code, "%.*s", TN_QUOTE(tn_language_code(language)));
     snprintf(out.name, sizeof out.name, "%.*s", TN_QUOTE(tn_language_name(language)));
     const tn_bytes script = tn_locale_script(locale);
-    for (size_t i = 0; i < script.size; i++)
+    for (size_t i = 0; i < script.size && i + 1 < sizeof out.script; i++)
         out.script[i] = (char)(i ? tn_fold(script.data[i]) : upper(script.data[i]));
-    for (size_t i = 0; i < locale->region.size; i++) out.region[i] = upper(locale->region.data[i]);
+    for (size_t i = 0; i < locale->region.size && i + 1 < sizeof out.region; i++)
+        out.region[i] = upper(locale->region.data[i]);
     out.is_right_to_left =
         tn_list_has("Adlm Arab Aran Avst Hebr Mand Nkoo Rohg Samr Syrc Thaa", ' ', script);
 
