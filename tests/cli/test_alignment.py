@@ -128,3 +128,8 @@ def test_placeholders_inside_a_messages_tags_keep_their_order(tenure):
     table = [f'{start} <a href="%s">old</a> <u>cat</u> <i id="%d">sees</i>.' for start in STARTS]
     output = tenure.run(*ALIGNING, *BABBLE, "--format", "json", given=json.dumps(table)).output
     assert re.findall("%.", output) == ["%s", "%d"] * len(STARTS)
+
+
+def test_code_that_follows_a_tag_is_kept_whole(tenure):
+    result = tenure.objects(*ALIGNING, given=["the <b>`big cat`</b> sees a dog."])[0]
+    assert "`big cat`" in result["text"] and "cat" not in result["segments"][0]

@@ -16,7 +16,8 @@ typedef struct {
     size_t choices;
     tn_bytes whole;
     bool finds_tags, is_quoting;
-    bool ends_element; /* the caller's next span does */
+    bool has_open_backquote; /* as the title of a link in reStructuredText has */
+    bool ends_element;       /* the caller's next span does */
 } scanner;
 
 /* The tokenizer would make a language tag or an end of this. */
@@ -57,6 +58,8 @@ static tn_span match_at(scanner *scan, size_t at) {
     int32_t before = at > 0 ? tn_character_before(scan->text, at).code : ' ';
     tn_match found = {special_token_size(scan->alphabet->tokenizer, rest), TN_SPAN_WORD, false};
     tn_match markup = tn_match_notation(rest, before);
+    /* The backquote of " <b>`ls`" starts code, and ends no link. */
+    if (rest.data[0] == ' ' && !scan->has_open_backquote) markup.size = 0;
     if (markup.size == 0) markup = tn_match_markup(rest, before);
     if (markup.size > 0 && scan->finds_tags) markup = tn_match_for_aligning(rest, markup);
     /* NLLB's </s> is also the end of struck text. */
@@ -199,6 +202,8 @@ static tenure_status scan_up_to(scanner *scan, tn_bytes text) {
             continue;
         }
         tn_span span = match_at(scan, at);
+        if (memchr(text.data + at, '`', tn_max(span.end - at, 1)))
+            scan->has_open_backquote = span.end == at || span.kind == TN_SPAN_OPEN;
         if (span.end == at) {
             tn_glyph glyph;
             TN_TRY(tn_read_glyph(scan->alphabet, tn_after(text, at), &glyph, scan->error));
