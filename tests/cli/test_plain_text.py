@@ -5,7 +5,7 @@ import shutil
 import stat
 
 import pytest
-from harness import ROOT
+from harness import FIXTURES, ROOT
 from program import GERMAN, NLLB, SOURCES, TO_GERMAN, TRANSLATE, read_line
 
 SAMPLES = ROOT / "tests/data/documents"
@@ -162,3 +162,9 @@ def test_a_resumed_job_still_lists_its_doubts(tenure, tmp_path):
     tenure.run(*command, given=given + b"\xff\n", status=1)
     messages = tenure.run(*command, given=given).messages
     assert "resumed: 302" in messages and "line 2: " in messages
+
+
+def test_a_sentence_that_is_divided_leaves_no_error_behind(tenure):
+    model = FIXTURES / "tiny-firefox"
+    result = tenure.run("translate", "-m", model, "--format", "text", given="word " * 400)
+    assert "too long" not in result.messages and result.output

@@ -80,18 +80,20 @@ static tenure_status add_sentence(tn_prose_reader *reader, size_t input, tn_rang
         if (part.start < part.end) {
             size_t ids = job->ids.size, shown = job->shown.size;
             tn_segment segment;
-            tenure_status status = encode(reader, input, part, &segment, error);
+            tenure_error failure; /* which is not the caller's, if a shorter part will do */
+            tenure_status status = encode(reader, input, part, &segment, &failure);
             size_t tokens = segment.source_count - tn_min(segment.source_count, reader->framing);
-            if (status != TENURE_OK && status != TENURE_ERROR_TOO_LONG) return status;
+            bool may_shorten = status == TENURE_OK || status == TENURE_ERROR_TOO_LONG;
 
             /* This part's bytes for each token say how far to reach next. */
             size_t fitting = tn_visible_size(outline, part) * budget / tn_max(tokens, 1);
-            if (tokens > budget && reach > 1) {
+            if (may_shorten && tokens > budget && reach > 1) {
                 reach = tn_max(tn_min(fitting, reach) * 7 / 8, 1);
                 job->ids.size = ids;
                 job->shown.size = shown;
                 continue;
             }
+            if (status != TENURE_OK && error) *error = failure;
             TN_TRY(status);
             TN_TRY(tn_job_add_segment(job, segment, error));
             if (segment.source_count > 0)
