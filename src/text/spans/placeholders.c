@@ -204,9 +204,17 @@ tn_match tn_match_placeholder(tn_bytes text, int32_t before, size_t *choices) {
     }
 }
 
+/* An address's %C3 or %2F; but %20 may begin "%20s". */
+static bool is_encoded_byte(tn_bytes text) {
+    uint8_t high = tn_byte_at(text, 1), low = tn_byte_at(text, 2);
+    return text.data[0] == '%' && tn_is_one_of(high, "0123456789ABCDEF") &&
+           tn_is_one_of(low, tn_is_ascii_digit(high) ? "ABCDEF" : "0123456789ABCDEF");
+}
+
 bool tn_holds_ordered_placeholder(tn_bytes text) {
     for (size_t at = 0; at < text.size; at++) {
         if (text.data[at] != '%' && text.data[at] != '{') continue;
+        if (is_encoded_byte(tn_after(text, at))) continue;
         size_t choices = 0;
         tn_match found = tn_match_placeholder(tn_after(text, at), ' ', &choices);
         if (found.size == 0) continue;

@@ -103,7 +103,8 @@ static void guillemets_that_quote_nothing_are_protected(void **state) {
 
 static void code_and_addresses_keep_the_order_of_their_placeholders(void **state) {
     scan result;
-    scan_text(*state, &result, "`%s` or `f({})` or https://e.org/%d or `%1$s %% {a}` or `ls`");
+    scan_text(*state, &result,
+              "`%s` or `f({})` or https://e.org/%d or `%1$s %% {a}` or http://e.org/%C3%A9%2F");
     assert_int_equal(result.passage.span_count, 5);
     for (size_t i = 0; i < 5; i++) assert_int_equal(result.passage.spans[i].keeps_order, i < 3);
 }
