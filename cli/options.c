@@ -32,7 +32,7 @@ static const option table[OPTION_COUNT] = {
         "source language: de, deu, deu_Latn, zh-TW, German...", .letter = 'f'},
     [OPTION_TO] = {"to", TEXT, "LANG", "target language", .letter = 't'},
     [OPTION_FORCE_PAIR] = {"force-pair", FLAG, "",
-        "ask the model even for a pair that it does not list"},
+        "ask the model even for a pair that it does not list", NO_LETTER},
     [OPTION_INPUT] = {"input", TEXT, "FILE", "read this, not standard input", .letter = 'i'},
     [OPTION_OUTPUT] = {"output", TEXT, "FILE",
         "write this file, whole or not at all", .letter = 'o'},
