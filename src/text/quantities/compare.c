@@ -25,6 +25,8 @@ static bool has_same_groups(const tn_quantity *one, const tn_quantity *other) {
 static bool is_same_number(const tn_quantity *source, const tn_quantity *target, bool is_strict) {
     if (source->is_version) return has_same_groups(source, target) && !target->has_comma;
     if (source->digest || target->digest) return source->digest == target->digest;
+    if (isnan(source->readings[0]) && isnan(source->readings[1]))
+        return has_same_groups(source, target);
     const tn_scale from = source->scale, to = target->scale;
     int exponent = from.exponent - to.exponent;
     if (reads_as(source, target, exponent) ||

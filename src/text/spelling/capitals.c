@@ -129,7 +129,7 @@ tenure_status tn_find_shout(tn_alphabet *alphabet, bool has_dotless_i, tn_bytes 
                                  : !is_capital(tn_character_at(text, at).code))
             continue;
         if (at > 0 && tn_is_word_part(tn_character_before(text, at).code)) continue;
-        size_t end = at, words = 0;
+        size_t end = at, words = 0, plausible = 0;
         certainty most = ACRONYM;
         for (tn_bytes rest = tn_after(text, at);; rest = tn_trim_start(rest, is_in_gap)) {
             tn_bytes word = rest;
@@ -141,10 +141,14 @@ tenure_status tn_find_shout(tn_alphabet *alphabet, bool has_dotless_i, tn_bytes 
             certainty own = ACRONYM;
             if (word.size > 2) TN_TRY(judge_word(alphabet, has_dotless_i, word, &own, error));
             if (own > most) most = own;
+            plausible += own == PLAUSIBLE || word.size == 2;
         }
         *out_run = (tn_range){at, end};
-        bool is_label = most == PLAUSIBLE && end < text.size && text.data[end] == ':';
-        if (most == CERTAIN || is_label || (most == PLAUSIBLE && words > 1)) return TENURE_OK;
+        bool is_label = most == PLAUSIBLE && end - at <= LONGEST_ACRONYM && end < text.size &&
+                        text.data[end] == ':';
+        if (most == CERTAIN || is_label ||
+            (most == PLAUSIBLE && words > 1 && 2 * plausible > words))
+            return TENURE_OK;
         at = tn_max(at, end);
     }
     *out_run = (tn_range){text.size, text.size};

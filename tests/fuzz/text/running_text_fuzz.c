@@ -2,7 +2,9 @@
  * whatever the model writes; so does every tag, whatever it attends to. The input is a text, a line
  * of "====" and what the model writes. */
 #include "exercise.h"
-#include "text/alignment/tags.h"
+#include "text/alignment/phrases.h"
+#include "text/quantities/quantities.h"
+#include "text/spelling/spelling.h"
 
 static const char vocabulary[] =
     "{\"added_tokens\":[{\"id\":1,\"content\":\"</s>\",\"special\":true}],"
@@ -87,6 +89,14 @@ static void put_tags_back(tn_alphabet *alphabet, tn_scope *scope, const journey 
                                TN_ITEM_COUNT(writer->places, tn_place)};
     const tn_tagged_sentence task = {&trip->part, trip->tags, trip->translation.size % 5 == 0,
                                      target, align(alphabet, scope, trip, target)};
+    if (trip->translation.size % 2) {
+        tn_phrase *phrases =
+            tn_allocate(scope, "phrases", task.tags.count + 1, sizeof *phrases, NULL);
+        size_t count = tn_find_phrases(task.sentence, task.tags, phrases);
+        require(count <= task.tags.count + 1);
+        if (count > 0) phrases[0].translations[0] = phrases[count - 1].remainder = "the cat 中";
+        require(tn_link_by_phrases(scope, &task, phrases, count, NULL) == TENURE_OK);
+    }
     tn_tag *placed = tn_allocate(scope, "tags", task.tags.count, sizeof *placed, NULL);
     bool is_rough;
     require(tn_place_tags(scope, &task, placed, &is_rough, NULL) == TENURE_OK);
@@ -113,6 +123,8 @@ static void carry(tn_alphabet *alphabet, tn_scope *scope, journey trip) {
     require(tn_choose_markers(alphabet, &part, translation.size % 2, &masked, &markers, NULL) == 0);
     markers.words_only = translation.size % 3 == 0;
     require(tn_mask(alphabet, &part, markers, &masked, NULL) == TENURE_OK);
+    require(tn_restore_case(alphabet, translation.size % 2, tn_is_in_capitals(&part), &masked,
+                            &writer.draft, NULL) == TENURE_OK);
     require(is_utf8(tn_buffer_view(&masked)));
     require(tn_write_restored(&writer, &part, markers, translation, &misplaced, NULL) == TENURE_OK);
     tn_bytes text = tn_buffer_view(&writer.text);
@@ -196,6 +208,35 @@ static void translate(const tn_tokenizer *tokenizer, tn_scope *scope, tn_bytes t
     require_no_letter(outline, done, outline.size);
 }
 
+static tn_quantities quantities_of(tn_scope *scope, tn_bytes text) {
+    tn_buffer list = {.scope = scope, .name = "quantities"};
+    require(tn_read_quantities(text, (tn_range){0, text.size}, &list, NULL) == TENURE_OK);
+    const tn_quantities all = {TN_ITEMS(list, tn_quantity), TN_ITEM_COUNT(list, tn_quantity)};
+    for (size_t i = 0, end = 0; i < all.count; end = all.each[i++].whole.end) {
+        const tn_quantity *own = &all.each[i];
+        require(end <= own->whole.start && own->whole.start <= own->word.start &&
+                own->word.start <= own->digits.start && own->digits.end <= own->word.end &&
+                own->word.end <= own->whole.end && own->whole.end <= text.size);
+    }
+    return all;
+}
+
+/* A copy keeps every number. */
+static void compare_numbers(tn_scope *scope, tn_bytes text, tn_bytes translation) {
+    require(tn_compare_quantities(quantities_of(scope, text), quantities_of(scope, text), text,
+                                  true) == 0);
+    tn_compare_quantities(quantities_of(scope, text), quantities_of(scope, translation),
+                          translation, text.size % 2);
+}
+
+static void compose(tn_scope *scope, tn_bytes text) {
+    tn_buffer composed = {.scope = scope, .name = "text"}, edits = composed;
+    require(tn_compose(text, (tn_edit){0, 0}, &composed, &edits, NULL) == TENURE_OK);
+    require(is_utf8(tn_buffer_view(&composed)));
+    require(tn_offset_before_edits(TN_ITEMS(edits, tn_edit), TN_ITEM_COUNT(edits, tn_edit),
+                                   composed.size) == text.size);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static tn_heap heap;
     static tn_scope *root;
@@ -210,6 +251,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tn_scope *scope;
     require(tn_scope_create(root, "input", &scope, NULL) == TENURE_OK);
     translate(tokenizer, scope, text, translation);
+    compare_numbers(scope, text, translation);
+    compose(scope, text);
     tn_scope_destroy(&scope);
     return 0;
 }
