@@ -73,6 +73,10 @@ def whole(word):
     return rf"(?<![\w$.,-]){re.escape(word)}(?![\w-]|[.,]\d)"
 
 
+def digits(text):
+    return sorted(re.findall(r"[1-9]", text))
+
+
 def parallel(model):
     return list(zip(ntrex(NTREX[model.source]), ntrex(NTREX[model.target]), strict=True))
 
@@ -192,7 +196,13 @@ def test_ordinary_text_costs_nothing(tenure, report, model):
     )
     report(f"{model.name}: chrF {before:.2f} with --lines, {after:.2f} without, {shares(results)}")
     assert after >= before - 0.1
-    assert sum("retried" in result["flags"] for result in results) < len(results) / 200
+
+    # A sentence whose digits the model changed must be tried again. Few others may be.
+    needless = sum(
+        "retried" in result["flags"] and digits(source) == digits(first["text"])
+        for source, first, result in zip(sources, bare, results, strict=True)
+    )
+    assert needless < len(results) / 200
 
 
 @aligning
