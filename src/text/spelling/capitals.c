@@ -139,7 +139,9 @@ tenure_status tn_find_shout(tn_alphabet *alphabet, bool has_dotless_i, tn_bytes 
             end = text.size - rest.size;
             words += word.size > 1;
             certainty own = ACRONYM;
-            if (word.size > 2) TN_TRY(judge_word(alphabet, has_dotless_i, word, &own, error));
+            bool ends_name = end - word.size > at && word.data[-1] == '-'; /* C-SPAN */
+            if (word.size > 2 && !ends_name)
+                TN_TRY(judge_word(alphabet, has_dotless_i, word, &own, error));
             if (own > most) most = own;
             plausible += own == PLAUSIBLE || word.size == 2;
         }
@@ -147,7 +149,7 @@ tenure_status tn_find_shout(tn_alphabet *alphabet, bool has_dotless_i, tn_bytes 
         bool is_label = most == PLAUSIBLE && end - at <= LONGEST_ACRONYM && end < text.size &&
                         text.data[end] == ':';
         if (most == CERTAIN || is_label ||
-            (most == PLAUSIBLE && words > 1 && 2 * plausible > words))
+            (most == PLAUSIBLE && words > 1 && 2 * plausible >= words))
             return TENURE_OK;
         at = tn_max(at, end);
     }
