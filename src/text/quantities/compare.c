@@ -49,8 +49,12 @@ static bool has_parts(const tn_quantity *self) {
 static bool is_same_part(const tn_quantity *source, size_t i, const tn_quantity *target, size_t k) {
     uint32_t one = source->groups[i], other = target->groups[k];
     uint32_t low = one < other ? one : other, high = one < other ? other : one;
-    if ((source->is_time || target->is_time) && i + k == 0 && high <= 24 && high == low + 12)
-        return true;
+    if ((source->is_time || target->is_time) && i + k == 0 && high <= 24 && high == low + 12) {
+        /* 4 am is not 16:00, and there is no 16 pm; but 12 am is 24:00, and 0:30 may be 12:30. */
+        const tn_quantity *early = one < other ? source : target,
+                          *late = one < other ? target : source;
+        return low % 12 == 0 || !(early->has_am || late->has_pm);
+    }
     /* The 1990s and 2018-19 may gain or lose their century. */
     if (source->group_count + target->group_count == 2 && !source->unit && high >= 1900 &&
         high < 2100 && high % 100 == low)

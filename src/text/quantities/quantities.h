@@ -48,6 +48,7 @@ typedef struct {
     const tn_unit *unit;
     size_t name_start; /* of the unit, if that comes last */
     bool has_comma, has_spaces, is_version, is_time, follows_time, is_ordinal;
+    bool has_am, has_pm;
     bool is_matched;
     enum { TN_KEPT, TN_UNIT_CHANGED, TN_NUMBER_CHANGED } fate;
 } tn_quantity;

@@ -182,6 +182,11 @@ static void read_surroundings(tn_bytes text, size_t free_from, tn_quantity *self
         ((code_at(rest, 0) == ':' && is_digit(code_at(rest, 1))) ||
          tn_name_at(after_gap(text, digits.end),
                     "am,pm,a.m,p.m,a. m,p. m,h,hs,uhr,o'clock,hora,horas,heure*,час*,点,時,시,बजे"));
+    bool has_minutes = code_at(rest, 0) == ':' && tn_is_ascii_digit(tn_byte_at(rest, 1)) &&
+                       tn_is_ascii_digit(tn_byte_at(rest, 2));
+    tn_bytes half = after_gap(text, digits.end + (has_minutes ? strlen(":00") : 0));
+    self->has_am = tn_name_at(half, "am,a.m,a. m") > 0;
+    self->has_pm = tn_name_at(half, "pm,p.m,p. m") > 0;
     self->is_ordinal = tn_name_at(rest, "st,nd,rd,th,º,ª,°,e,er,re,ème,.") > 0;
     self->is_version = is_version(text, free_from, self);
 }
