@@ -44,6 +44,14 @@ def test_a_name_that_elements_divide_is_kept(tenure, model):
     assert name in translate(tenure, model, f"the dog sees {name} today.")["text"]
 
 
+@pytest.mark.parametrize("prefix", ["der", "der Katze sieht 1"])
+def test_numbers_are_checked_after_a_prefix(tenure, prefix):
+    result = translate(tenure, "tiny-nllb", "the cat sees 907.36 dogs today.", "--prefix", prefix)
+    assert result["text"].startswith(prefix)
+    assert "907,36" in result["text"] or "number" in result["flags"]
+    assert ("retried" in result["flags"]) == (prefix == "der")
+
+
 def test_capitals_are_given_as_ordinary_text_and_come_back(tenure):
     text = "A BIG DOG SEES THE CAT AT http://e.org/Ab."
     result = translate(tenure, "tiny-firefox", text, "--align")

@@ -47,7 +47,7 @@ static tenure_status encode(tn_prose_reader *reader, size_t input, tn_range rang
                                 .span = span_from(job, &job->inputs[input], range.start),
                                 .span_end = span_from(job, &job->inputs[input], range.end),
                                 .is_prose = true};
-    /* A prefix is the caller's, in whatever case and with whatever numbers. */
+    /* A prefix is the caller's, in whatever case. */
     if (job->inputs[input].prefix == TN_NO_PREFIX) {
         const tn_passage sentence = tn_job_passage(job, out_segment);
         out_segment->is_in_capitals = tn_is_in_capitals(&sentence);
@@ -57,8 +57,9 @@ static tenure_status encode(tn_prose_reader *reader, size_t input, tn_range rang
                                  tn_slice(tn_buffer_view(&reader->outline), 0, range.end),
                                  range.start, &run, error));
         out_segment->has_capitals = run.start < run.end;
-        out_segment->has_numbers = tn_has_digit(tn_slice(sentence.text, range.start, range.end));
     }
+    out_segment->has_numbers =
+        tn_has_digit(tn_slice(tn_job_text(job, input), range.start, range.end));
     TN_TRY(tn_job_choose_markers(job, out_segment, false, error));
     return tn_job_encode_prose(job, out_segment, &job->ids, error);
 }

@@ -1,6 +1,7 @@
 /* Checking a sentence's translation, and trying again. What is decided depends on that sentence
  * alone. */
 #include "text/faults.h"
+#include "text/spans/patterns.h"
 #include "translate/jobs/job.h"
 
 enum { MOST_ATTEMPTS = 3, MOST_ATTEMPTS_AT_NUMBERS = 6, CAREFUL_BEAM = 4, CAREFUL_NGRAM = 4 };
@@ -57,6 +58,37 @@ static tenure_status drop_addition(tenure_job *job, const tn_segment *segment, t
     return TENURE_OK;
 }
 
+static bool has_words(tn_bytes text) {
+    for (size_t at = 0; at < text.size; at += tn_character_at(text, at).size)
+        if (tn_is_word_character(tn_character_at(text, at).code)) return true;
+    return false;
+}
+
+/* The elements that held words, and whose markers the model put side by side. */
+static size_t count_emptied(const tenure_job *job, const tn_segment *segment) {
+    const tn_bytes text = tn_job_text(job, segment->input),
+                   made = tn_buffer_view(&job->writer.text);
+    size_t count = 0;
+    for (size_t i = 1; i < TN_ITEM_COUNT(job->writer.places, tn_place); i++) {
+        const tn_place *close = TN_ITEMS(job->writer.places, tn_place) + i, *open = close - 1;
+        count += open->span->kind == TN_SPAN_OPEN && close->span->kind == TN_SPAN_CLOSE &&
+                 open->span->end < close->span->start &&
+                 has_words(tn_slice(text, open->span->end, close->span->start)) &&
+                 !has_words(tn_slice(made, open->range.end, close->range.start));
+    }
+    return count;
+}
+
+/* Not if the prefix has begun on a number, which its marker would then repeat. */
+static bool may_protect_numbers(const tenure_job *job, const tn_segment *segment) {
+    size_t start = job->inputs[segment->input].prefix;
+    if (start == TN_NO_PREFIX) return true;
+    tn_bytes prefix =
+        tn_trim_end(tn_bytes_of((const char *)job->sources.data + start), tn_is_space);
+    int32_t last = prefix.size > 0 ? tn_character_before(prefix, prefix.size).code : '.';
+    return !tn_has_digit(prefix) && (tn_is_letter(last) || tn_is_one_of(last, ".,:;!?"));
+}
+
 static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_sentence sentence,
                            tn_output *output, verdict *out_verdict, tenure_error *error) {
     /* A length that the caller chose is no fault. */
@@ -70,14 +102,15 @@ static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_senten
     tn_misplaced misplaced;
     job->writer.text.size = job->writer.places.size = 0;
     TN_TRY(tn_job_write_output(job, segment, segment->latest.markers, output, &misplaced, error));
+    const bool has_prefix = job->inputs[segment->input].prefix != TN_NO_PREFIX;
+    if (has_prefix && !was_stopped) misplaced.others += count_emptied(job, segment);
     if (misplaced.words + misplaced.others + misplaced.unmarked > 0)
         output->flags |= TENURE_TRANSLATION_FALLBACK;
     if (job->had_unknown_mark) output->flags |= TENURE_TRANSLATION_UNKNOWN;
     tn_bytes shown = tn_bytes_of((const char *)job->shown.data + segment->latest.shown);
     tn_bytes made = tn_buffer_view(&job->decoded);
-    tn_length_verdict length = was_free && job->inputs[segment->input].prefix == TN_NO_PREFIX
-                                   ? tn_judge_length(shown, made)
-                                   : TN_LENGTH_PLAUSIBLE;
+    tn_length_verdict length =
+        was_free && !has_prefix ? tn_judge_length(shown, made) : TN_LENGTH_PLAUSIBLE;
     if (length == TN_LENGTH_TOO_SHORT) output->flags |= TENURE_TRANSLATION_TOO_SHORT;
     if (length == TN_LENGTH_TOO_LONG) output->flags |= TENURE_TRANSLATION_TOO_LONG;
     bool is_copy = was_free && !job->is_one_language && tn_is_untranslated(shown, made);
@@ -88,7 +121,9 @@ static tenure_status judge(tenure_job *job, const tn_segment *segment, tn_senten
     if (!tn_job_keeps_source(job, segment, output))
         TN_TRY(tn_job_check_numbers(job, segment, &changed, error));
     if (changed > 0) output->flags |= TENURE_TRANSLATION_NUMBER;
-    charge(out_verdict, FAULT_NUMBER, 24 * changed);
+    /* A prefix may have the number in words, so there it weighs less than a lost marker. */
+    if (may_protect_numbers(job, segment))
+        charge(out_verdict, FAULT_NUMBER, (has_prefix ? 5 : 24) * changed);
     charge(out_verdict, FAULT_LOOP, output->has_loop ? 12 : 0);
     charge(out_verdict, FAULT_TOO_SHORT, length == TN_LENGTH_TOO_SHORT ? 16 : 0);
     charge(out_verdict, FAULT_TOO_LONG, length == TN_LENGTH_TOO_LONG ? 14 : 0);
