@@ -52,6 +52,14 @@ def test_numbers_are_checked_after_a_prefix(tenure, prefix):
     assert ("retried" in result["flags"]) == (prefix == "der")
 
 
+def test_a_word_that_is_cut_to_fill_elements_is_flagged(tenure):
+    text = "<a>the</a> <b>big</b> <i>old</i> <u>red</u> <s>cat</s>"
+    assert "fallback" in translate(tenure, "tiny-firefox", text, "--max-length", "4")["flags"]
+    assert (
+        "fallback" not in translate(tenure, "tiny-firefox", "the <b>ca</b>t sees a dog.")["flags"]
+    )
+
+
 def test_capitals_are_given_as_ordinary_text_and_come_back(tenure):
     text = "A BIG DOG SEES THE CAT AT http://e.org/Ab."
     result = translate(tenure, "tiny-firefox", text, "--align")

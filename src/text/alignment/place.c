@@ -187,7 +187,7 @@ static void extend_paths(const placing *self, const tag_facts *own, bool stays, 
     }
 }
 
-static tenure_status choose_places(placing *self, tn_tag *placed) {
+static tenure_status choose_places(placing *self, tn_tag *placed, bool *out_cuts_word) {
     const size_t width = self->atom_count + 1;
     double *sums;
     uint32_t *leaders, *before;
@@ -209,6 +209,8 @@ static tenure_status choose_places(placing *self, tn_tag *placed) {
         at = before[(rank + 1) * width + at];
         placed[rank] = self->tags[self->order[rank]];
         placed[rank].at = self->atoms[at].start;
+        *out_cuts_word |=
+            self->atoms[at].joint == IN_WORD && self->facts[self->order[rank]].joint != IN_WORD;
     }
     return TENURE_OK;
 }
@@ -286,5 +288,5 @@ tenure_status tn_place_tags(tn_scope *scope, const tn_tagged_sentence *task, tn_
     for (size_t i = 0; i < self.count; i++) self.order[self.facts[i].rank] = i;
     require_contents(&self, SIGN);
     require_contents(&self, WORD);
-    return *out_is_rough ? spread(&self, placed) : choose_places(&self, placed);
+    return *out_is_rough ? spread(&self, placed) : choose_places(&self, placed, out_is_rough);
 }

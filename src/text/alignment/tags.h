@@ -57,7 +57,8 @@ typedef struct {
 
 /* Fills `placed` with the tags, in their order in the translation and with their places there.
  * Pairs stay well nested, with the same parents. `*out_is_rough` says that there were too many to
- * follow their words. The working memory belongs to `scope`. */
+ * follow their words, or that one cuts a word as it did not in the source. The working memory
+ * belongs to `scope`. */
 tenure_status tn_place_tags(tn_scope *scope, const tn_tagged_sentence *task, tn_tag *placed,
                             bool *out_is_rough, tenure_error *error);
 
