@@ -52,6 +52,11 @@ def test_numbers_are_checked_after_a_prefix(tenure, prefix):
     assert ("retried" in result["flags"]) == (prefix == "der")
 
 
+def test_an_element_left_empty_after_a_prefix_is_flagged(tenure):
+    result = translate(tenure, "tiny-nllb", "the cat sees a <a>dog</a>.", "--prefix", "der <a></a>")
+    assert result["flags"] == ["retried", "fallback"]
+
+
 def test_a_word_that_is_cut_to_fill_elements_is_flagged(tenure):
     text = "<a>the</a> <b>big</b> <i>old</i> <u>red</u> <s>cat</s>"
     assert "fallback" in translate(tenure, "tiny-firefox", text, "--max-length", "4")["flags"]
