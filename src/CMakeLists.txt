@@ -58,13 +58,21 @@ if(TENURE_DARKNET)
   include(darknet/vision/stb_image.cmake)
 endif()
 
-# What only reads or describes a model runs once, so it is compiled for size.
+# What decides more than it computes is compiled for size, and what runs often but has no loops
+# worth unrolling, at -O2.
 if(NOT MSVC AND NOT TENURE_SANITIZE)
-  file(GLOB descriptive CONFIGURE_DEPENDS darknet/blueprint/*.c darknet/cfg/*.c darknet/layers/*.c
-       darknet/layers/shared/*.c darknet/graph/recorder.c darknet/network/inventory.c
-       formats/marian*.c formats/pickle.c formats/pytorch.c formats/tar.c formats/yaml.c
-       formats/zip.c text/compile/*.c text/moses/*.c translate/families/*.c)
-  set_property(SOURCE ${descriptive} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+  file(GLOB_RECURSE small CONFIGURE_DEPENDS cpu/image/portable.c darknet/*.c formats/*.c stage/*.c
+       text/*.c translate/*.c)
+  file(GLOB_RECURSE frequent CONFIGURE_DEPENDS darknet/layers/heads/*.c darknet/vision/*.c
+       darknet/weights/*.c text/encode/*.c text/lexicon.c text/unicode.c translate/jobs/shortlist.c
+       translate/model/guard.c translate/search/*.c)
+  list(REMOVE_ITEM small ${frequent})
+  set(computing "augment|balance|checksums|formats/tensor|packer|paint|resize|store|transfer")
+  foreach(sources small frequent)
+    list(FILTER ${sources} EXCLUDE REGEX "/(${computing})\\.c$")
+  endforeach()
+  set_property(SOURCE ${small} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+  set_property(SOURCE ${frequent} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 if(WIN32 AND NOT MINGW)
