@@ -39,7 +39,8 @@ static tenure_status make_caches(tn_batch *batch, tenure_error *error) {
     TN_TRY(tn_transformer_init(&batch->transformer, batch->caches, model, error));
     TN_NEW(batch->lists, batch->caches, "seats' lists", batch->capacity, error);
     for (size_t i = 0; i < batch->capacity; i++)
-        batch->lists[i] = (tn_seat_lists){{.scope = batch->caches, .name = "shortlist"}, {.scope = batch->caches, .name = "source slots"}};
+        batch->lists[i] = (tn_seat_lists){{.scope = batch->caches, .name = "shortlist"},
+                                          {.scope = batch->caches, .name = "source slots"}};
     return tn_search_space_init(&batch->space, batch->caches, model->runtime->device,
                                 &model->packed.spec, tn_transformer_slot_bytes(model), error);
 }

@@ -120,5 +120,6 @@ tenure_status tn_search_plan_step(tn_search *search, tn_search_space *space, ten
                                 TN_PASS_COUNT(pass, TN_LIST_KEYS, uint8_t *),
                                 sentence->source_count, 0};
     TN_TRY(tn_pass_add_group(pass, TN_LIST_CROSS_GROUPS, group, error));
-    return tn_buffer_append(&pass->lists[TN_LIST_KEYS], search->source_slots.data, search->source_slots.size, error);
+    return tn_buffer_append(&pass->lists[TN_LIST_KEYS], search->source_slots.data,
+                            search->source_slots.size, error);
 }

@@ -60,7 +60,7 @@ typedef struct {
     const tn_search_settings *settings;
     tn_sentence sentence;
     uint32_t source_node;
-    tn_bytes source_slots; /* uint8_t *, of that chain of nodes */
+    tn_bytes source_slots;     /* uint8_t *, of that chain of nodes */
     uint32_t first_prediction; /* in the current pass; one follows for each live hypothesis */
     uint32_t first_row;        /* likewise, among the pass's tokens */
     uint32_t steps;
