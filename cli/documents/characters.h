@@ -72,7 +72,8 @@ static inline bool is_among(const char *word, size_t size, const char *words) {
 }
 
 /* Whether a text has words that are neither names nor code, and so should not come back from a
- * model as they went: two or more, and one of them without a capital. */
+ * model as they went: two or more, and one of them without a capital. A date pattern's fields,
+ * such as "yyyy" and "HHmm", repeat every letter, as words do not. */
 static inline bool has_prose(const char *text, size_t size) {
     size_t words = 0;
     bool has_lower_case = false;
@@ -80,9 +81,13 @@ static inline bool has_prose(const char *text, size_t size) {
         if (is_white(*at) || *at == '\1') continue;
         const int32_t first = character_at(at);
         size_t letters = 0;
-        for (; at < end && is_letter(character_at(at)); at += character_size(at)) letters++;
+        bool has_single = false;
+        for (; at < end && is_letter(character_at(at)); at += character_size(at)) {
+            has_single |= !(letters && at[-1] == *at) && !(at + 1 < end && at[1] == *at);
+            letters++;
+        }
         while (at < end && is_one_of(*at, ".,:;!?\1")) at++;
-        if (letters > 1 && (at >= end || is_white(*at))) {
+        if (letters > 1 && has_single && (at >= end || is_white(*at))) {
             has_lower_case |= utf8proc_category(first) != UTF8PROC_CATEGORY_LU;
             words++;
         }

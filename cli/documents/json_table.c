@@ -132,6 +132,19 @@ static bool is_setting(const reader *self, const json_value *own) {
            is_among(text, own->value.end - own->value.start - 2, "true false null ltr rtl");
 }
 
+/* An array with nothing to translate stays as it is. */
+static void refuse_array(reader *self, const json_value *own, const json_value *old) {
+    const json_value *each = own, *named = old, *root = ITEMS(json_value, self->existing.values);
+    while (each < own + own->size && json_kind(&self->source, each) != '"') each++;
+    if (each == own + own->size) return;
+    while (named > root && !(named->key.end && named + named->size > old)) named--;
+    outline_fail(self->existing.file, TENURE_ERROR_FORMAT, old->value.start,
+                 "the array%s%.*s has another length in the input, so its items cannot be paired: "
+                 "put \"\" where the input has a new one, and take out those that are gone",
+                 named->key.end ? " in " : "", (int)(named->key.end - named->key.start),
+                 self->existing.file->source + named->key.start);
+}
+
 /* `old` is the value in the same place of the existing file, or NULL. */
 static void read_value(reader *self, const json_value *own, const json_value *old, int depth,
                        bool is_wanted) {
@@ -142,6 +155,10 @@ static void read_value(reader *self, const json_value *own, const json_value *ol
                      old_kind == '"'   ? "a string"
                      : old_kind == '{' ? "an object"
                                        : "an array");
+        return;
+    }
+    if (kind == '[' && old_kind == '[' && !json_items_pair(old, own)) {
+        if (is_wanted) refuse_array(self, own, old);
         return;
     }
     if (kind == '"' && depth == 1 && has_key(self, own, "@@locale") && *self->file->language) {

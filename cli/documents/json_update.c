@@ -102,7 +102,7 @@ static void write_value(writer *self, const json_value *old, const json_value *f
     if ((fresh && kind == 'n') ||
         (is_alike && (kind == '"' || (is_one_of(kind, "{[") && is_empty))))
         copy(self, &self->fresh, fresh->value.start, fresh->value.end);
-    else if (is_alike && is_one_of(kind, "{["))
+    else if (is_alike && (kind == '{' || (kind == '[' && json_items_pair(old, fresh))))
         write_members(self, old, fresh);
     else
         copy(self, &self->old, old->value.start, old->value.end);

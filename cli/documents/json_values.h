@@ -40,4 +40,12 @@ static inline char json_kind(const json_tree *self, const json_value *each) {
     for (const json_value *(each) = (parent) + 1; (each) < (parent) + (parent)->size; \
          (each) += (each)->size)
 
+/* Items pair by position, which says nothing once an array has gained or lost some. */
+static inline bool json_items_pair(const json_value *old, const json_value *own) {
+    size_t difference = 0;
+    FOR_EACH_MEMBER(each, old) difference++;
+    FOR_EACH_MEMBER(each, own) difference--;
+    return difference == 0 || old->size == 1;
+}
+
 #endif

@@ -81,13 +81,25 @@ static bool survey(outline *source, catalogue *self) {
     return true;
 }
 
+/* An entry, with the file that it is in. */
+typedef struct {
+    const outline *file;
+    const po_entry *entry;
+} place;
+
+static bool has_same_plural(place one, place other) {
+    return !one.entry->plural.end == !other.entry->plural.end &&
+           string_hash(one.file, one.entry->plural) == string_hash(other.file, other.entry->plural);
+}
+
 static bool is_missing(const po_entry *entry) {
     return entry->has_empty_form || entry->is_stale;
 }
 
 /* Whether the existing catalogue's entry is to be filled from the source's. */
-static bool gives_way(const po_entry *old, const po_entry *own) {
-    return !old->is_header && (is_missing(old) || !old->plural.end != !own->plural.end);
+static bool gives_way(const catalogue *self, const po_entry *old, const po_entry *own) {
+    return !old->is_header && (is_missing(old) || !has_same_plural((place){self->file, old},
+                                                                   (place){self->source, own}));
 }
 
 /* The translation of "translator-credits" is a list of names. */
@@ -102,7 +114,8 @@ static void read_entries(const catalogue *self) {
     po_entry entry, old;
     for (size_t at = 0; outline_is_sound(file) && po_next_entry(file, &at, &entry);) {
         if (!needs_translating(file, &entry) ||
-            (po_find(self->file, &self->index, file, &entry, &old) && !gives_way(&old, &entry)))
+            (po_find(self->file, &self->index, file, &entry, &old) &&
+             !gives_way(self, &old, &entry)))
             continue;
         if (entry.plural.end && !self->forms && !file->is_sample)
             outline_fail(file, TENURE_ERROR_FORMAT, entry.plural.start,
@@ -218,12 +231,6 @@ static void copy(const outline *from, size_t start, size_t end, buffer *out) {
     buffer_add(out, from->source + start, end - start);
 }
 
-/* An entry, with the file that it is in. */
-typedef struct {
-    const outline *file;
-    const po_entry *entry;
-} place;
-
 static bool copy_form(place from, int form, buffer *out) {
     const range quoted = from.entry->forms[form];
     if (from.entry->is_stale || string_hash(from.file, quoted) == EMPTY_STRING_HASH) return false;
@@ -236,7 +243,7 @@ static void write_translations(const catalogue *self, place old, const po_entry 
                                bool is_filled, buffer *out) {
     int singular = entry->plural.end && self->forms ? singular_form(self, entry) : 0;
     int count = entry->plural.end ? count_forms(self->forms) : 1;
-    bool is_alike = !old.entry->plural.end == !entry->plural.end;
+    bool is_alike = has_same_plural(old, (place){self->source, entry});
     for (int form = 0; form < count || (!count && form < MAX_FORMS && entry->forms[form].end);
          form++) {
         char keyword[32] = "msgstr ";
@@ -261,7 +268,7 @@ static bool is_all_translated(const outline *file, const po_entry *entry) {
     return true;
 }
 
-/* A translation that no longer fits its entry, which has gained or lost a plural. */
+/* A translation that no longer fits its entry, whose plural has come, gone or changed. */
 static void write_as_comment(const catalogue *self, place old, buffer *out) {
     for (size_t at = old.entry->strings.start, end; at < old.entry->strings.end; at = end) {
         end = at + strcspn(old.file->source + at, "\r\n");
@@ -291,7 +298,7 @@ static void write_entry(const catalogue *self, place old, const po_entry *entry,
         copy(old.file, own->start, own->strings.end, out);
         return;
     }
-    const bool is_alike = !own->plural.end == !entry->plural.end;
+    const bool is_alike = has_same_plural(old, (place){self->source, entry});
     if (!is_alike && own->is_translated) write_as_comment(self, old, out);
     size_t copied = own->start;
     if ((is_filled || entry->is_fuzzy) && !own->is_fuzzy) {
@@ -331,7 +338,7 @@ static void write_entries(const catalogue *self, buffer *out) {
         bool is_own = self->file == self->source;
         if (is_own ? !needs_translating(self->file, &entry)
                    : !po_find(self->source, &self->source_index, self->file, &entry, &wanted) ||
-                         !gives_way(&entry, &wanted))
+                         !gives_way(self, &entry, &wanted))
             continue;
         copy(self->file, copied, entry.start, out);
         if (is_own)

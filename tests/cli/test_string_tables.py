@@ -38,7 +38,7 @@ def test_a_table_keeps_its_translations(update, style):
     source = {"new": CAT, "open": DOG, "same": DOG, "empty": HOUSE, "null": CAT, "é": CAT}
     source |= {"menu": {"a": CAT, "b": DOG}, "list": [CAT, DOG], "none": {"a": CAT}, "n": 1}
     old = {"open": "Öffnen", "same": DOG, "empty": "", "null": None, "é": "Katze"}
-    old |= {"menu": {"b": "Hund", "gone": "weg"}, "list": ["Mieze"], "none": {}, "n": 2}
+    old |= {"menu": {"b": "Hund", "gone": "weg"}, "list": ["Mieze", ""], "none": {}, "n": 2}
     expected = {"new": DE[CAT]} | old | {"same": DE[DOG], "empty": DE[HOUSE], "null": DE[CAT]}
     expected |= {"menu": {"a": DE[CAT]} | old["menu"], "list": ["Mieze", DE[DOG]]}
     expected |= {"none": {"a": DE[CAT]}}
@@ -60,6 +60,9 @@ def test_a_table_keeps_its_comments_and_its_layout(update):
     [
         ("json", '{"a": "the cat."}', '{"a": "Katze"', "de.json, line 1: not JSON"),
         ("json", '{"a": "the cat."}', '{\n"a": {"b": "Katze"}}', "line 2: this is an object"),
+        ("json", '{"k": ["new", "a"]}', '{"k": ["eins"]}', 'the array in "k" has another length'),
+        ("json", '{"k": [{"j": 1}, ["b"]]}', '{"k": [{"j": 1}, ["A", "B"]]}', 'array in "k" has'),
+        ("json", '[{"k": "new"}, {"k": "a"}]', '[{"k": "eins"}]', "the array has another length"),
         ("arb", '{"@@locale": "en"}', '{"@@locale": "fr"}', "its @@locale is 'fr'"),
         ("po", 'msgid "a"\nmsgstr ""', "<<<<<<< ours", "de.po, line 1: not a gettext"),
         ("po", "", HEADER.format("fr") + 'msgid "a"\nmsgstr "un"', "its Language is 'fr'"),
@@ -67,6 +70,13 @@ def test_a_table_keeps_its_comments_and_its_layout(update):
 )
 def test_a_table_that_cannot_be_updated_is_left_alone(update, kind, source, existing, cause):
     assert cause in update(kind, source, existing, status=1)
+
+
+def test_an_array_with_nothing_to_pair_may_have_another_length(update):
+    source = {"@metadata": {"authors": ["Al", "Bo"]}, "sizes": [1, 2], "none": [], "new": [CAT]}
+    old = {"@metadata": {"authors": ["Cy"]}, "sizes": [2], "none": ["weg"], "new": []}
+    output = update("json", json.dumps(source), json.dumps(old))
+    assert json.loads(output) == old | {"new": [DE[CAT]]}
 
 
 def test_neither_a_copy_nor_text_replaces_a_table(tenure, update, tmp_path):
@@ -128,6 +138,13 @@ def test_a_catalogue_keeps_its_translations_and_comments(update, line_end):
     }
     assert [each.msgstr for each in catalogue.obsolete_entries()] == ["tot"]
     assert "Mieze" not in update("po", source, old, "--overwrite")
+
+
+def test_an_entry_whose_plural_changed_is_translated_again(update):
+    old = HEADER.format("de") + plural(CAT, "Mieze", "Miezen").replace(DOG, "the cats.")
+    [read] = polib.pofile(update("po", plural(CAT, "", ""), old))
+    assert (read.msgid_plural, read.fuzzy) == (DOG, True) and "Miezen" in read.tcomment
+    assert read.msgstr_plural == {0: DE[CAT], 1: DE[DOG]}
 
 
 @pytest.mark.parametrize(("earlier", "expected"), [("the dog.", DE[CAT]), (CAT, "Hund")])
@@ -214,3 +231,9 @@ def test_each_passage_that_came_back_unchanged_is_listed(tenure, tmp_path):
         assert lines == [str(2 + 2 * i) for i in range(count)] and "25 passages" in messages
     messages = tenure.run(*TRANSLATE, *glossary, given="New York\n\nthe big cat\n").messages
     assert re.findall(r"line (\d+): the line was left", messages) == ["3"]
+
+
+def test_a_date_pattern_is_not_listed_as_untranslated(tenure):
+    table = ["MMM d, yyyy", "dd MMMM yyyy", "dddd, MMMM Do", "yyyyMMdd HHmmss"]
+    assert translate_table(tenure, table) == (table, "")
+    assert tenure.run(*TRANSLATE, given="\n\n".join(table)).messages == ""
