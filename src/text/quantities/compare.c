@@ -22,7 +22,12 @@ static bool has_same_groups(const tn_quantity *one, const tn_quantity *other) {
            memcmp(one->groups, other->groups, sizeof one->groups) == 0;
 }
 
+static bool keeps_sign(const tn_quantity *source, const tn_quantity *target) {
+    return !source->is_negative || target->may_be_negative;
+}
+
 static bool is_same_number(const tn_quantity *source, const tn_quantity *target, bool is_strict) {
+    if (!keeps_sign(source, target)) return false;
     if (source->is_version) return has_same_groups(source, target) && !target->has_comma;
     if (source->digest || target->digest) return source->digest == target->digest;
     if (isnan(source->readings[0]) && isnan(source->readings[1]))
@@ -47,6 +52,7 @@ static bool has_parts(const tn_quantity *self) {
 }
 
 static bool is_same_part(const tn_quantity *source, size_t i, const tn_quantity *target, size_t k) {
+    if (i == 0 && !keeps_sign(source, target)) return false;
     uint32_t one = source->groups[i], other = target->groups[k];
     uint32_t low = one < other ? one : other, high = one < other ? other : one;
     if ((source->is_time || target->is_time) && i + k == 0 && high <= 24 && high == low + 12) {
@@ -56,8 +62,8 @@ static bool is_same_part(const tn_quantity *source, size_t i, const tn_quantity 
         return low % 12 == 0 || !(early->has_am || late->has_pm);
     }
     /* The 1990s and 2018-19 may gain or lose their century. */
-    if (source->group_count + target->group_count == 2 && !source->unit && high >= 1900 &&
-        high < 2100 && high % 100 == low)
+    if (source->group_count + target->group_count == 2 && !source->unit &&
+        (source->is_year || target->is_year) && high >= 1900 && high < 2100 && high % 100 == low)
         return true;
     return one == other && (has_parts(source) || has_parts(target));
 }

@@ -49,6 +49,9 @@ typedef struct {
     size_t name_start; /* of the unit, if that comes last */
     bool has_comma, has_spaces, is_version, is_time, follows_time, is_ordinal;
     bool has_am, has_pm;
+    bool is_negative;     /* surely: then `word` and `whole` have the sign */
+    bool may_be_negative; /* a dash or a word such as "minus" is beside it */
+    bool is_year;         /* written as only years are: 1990s, '90, FY19, the end of 2018-19 */
     bool is_matched;
     enum { TN_KEPT, TN_UNIT_CHANGED, TN_NUMBER_CHANGED } fate;
 } tn_quantity;

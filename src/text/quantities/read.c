@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { EXACT_DIGITS = 15, LONGEST_NAME = 32, ARABIC_POINT = 0x66B, ARABIC_COMMA = 0x66C };
+enum { EXACT_DIGITS = 15, LONGEST_NAME = 32, LONGEST_LEAD = 14 };
+enum { ARABIC_POINT = 0x66B, ARABIC_COMMA = 0x66C, MINUS = 0x2212 };
 
 /* Each script's ten start a row of sixteen, or are its seventh to last. */
 int tn_digit_value(int32_t code) {
@@ -191,6 +192,82 @@ static void read_surroundings(tn_bytes text, size_t free_from, tn_quantity *self
     self->is_version = is_version(text, free_from, self);
 }
 
+static bool is_dash(int32_t code) {
+    return code == '-' || code == MINUS || (code >= 0x2010 && code <= 0x2014) || code == 0xFF0D;
+}
+
+static int32_t code_before(tn_bytes text, size_t at) {
+    return at > 0 ? tn_character_before(text, at).code : 0;
+}
+
+/* Whether one of `names` starts between two places, at the start of a word. */
+static bool has_name(tn_bytes text, size_t start, size_t end, const char *names) {
+    while (start < end && (text.data[start] & 0xC0) == 0x80) start++;
+    for (size_t at = start; at < end; at += tn_character_at(text, at).size) {
+        int32_t before = code_before(text, at);
+        if ((!tn_is_letter(before) || tn_is_syllabic(before)) &&
+            tn_name_at(tn_after(text, at), names))
+            return true;
+    }
+    return false;
+}
+
+/* Where the words just before a number start. They do not reach past the last number. */
+static size_t start_of_lead(size_t free_from, const tn_quantity *self) {
+    size_t start = self->whole.start;
+    return start - tn_min(start - free_from, LONGEST_LEAD);
+}
+
+static bool has_sign_in_words(tn_bytes text, size_t free_from, const tn_quantity *self) {
+    static const char leading[] = "minus,menos,moins,meno,min,negativ*,négati*,минус,ناقص,سالب,"
+                                  "माइनस,零下,负,負,マイナス,氷点下,영하,마이너스";
+    static const char trailing[] = "below,negativ*,négati*,minus*,unter null,unter dem gefrier*,"
+                                   "bajo cero,abaixo de zero,sous zéro,dessous de zéro,sotto zero,"
+                                   "sottozero,sub zero,onder nul,ниже нуля,мороза,تحت الصفر";
+    size_t end = self->whole.end;
+    while (end < text.size && end < self->whole.end + LONGEST_NAME && !is_digit(code_at(text, end)))
+        end += tn_character_at(text, end).size;
+    return has_name(text, start_of_lead(free_from, self), self->whole.start, leading) ||
+           has_name(text, self->digits.end, end, trailing);
+}
+
+/* A dash is no sign in "COVID-19", "10-20" or "10 -20". One that may start a list's item or an
+ * aside is a sign only before a measure or a fraction. */
+static void read_sign(tn_bytes text, size_t free_from, bool follows_number, tn_quantity *self) {
+    const size_t start = self->whole.start;
+    const tn_bytes lead = tn_trim_end(tn_slice(text, 0, start), tn_is_space);
+    const int32_t dash = code_before(text, lead.size);
+    self->may_be_negative = is_dash(dash) || is_dash(code_at(text, self->digits.end)) ||
+                            has_sign_in_words(text, free_from, self);
+    if (!is_dash(dash) || lead.size != start || start == free_from || self->is_time ||
+        (start != self->digits.start && !self->unit))
+        return;
+    const size_t at = start - tn_character_before(text, start).size;
+    const int32_t before = code_before(text, at);
+    const bool is_first = tn_trim_end(tn_slice(text, free_from, at), tn_is_space).size == 0;
+    const bool is_free = before <= ' ' || tn_is_space(before) || tn_is_unspaced(before) ||
+                         (before < 0x80 && tn_is_one_of(before, "([=:>~/\"$")) || before == 0x201C;
+    const bool is_amount =
+        (self->unit && self->unit->kind != TN_DURATION) || !isnan(self->readings[1]) ||
+        tn_name_at(after_gap(text, self->digits.end), "°,degree*,degré*,grad*,grau*");
+    if (is_first && follows_number) return;
+    if (dash != MINUS && !(is_free && (is_amount || (dash == '-' && !is_first)))) return;
+    self->is_negative = true;
+    self->whole.start = self->word.start = at;
+}
+
+static bool is_year(tn_bytes text, size_t free_from, const tn_quantity *last,
+                    const tn_quantity *self) {
+    const int32_t before = code_before(text, self->digits.start);
+    if (last && last->groups[0] >= 1900 && last->groups[0] < 2100 &&
+        self->digits.start <= last->digits.end + strlen("–") && (is_dash(before) || before == '/'))
+        return true;
+    return before == '\'' || before == 0x2019 ||
+           tn_name_at(tn_after(text, self->digits.end), "s,'s,’s,er,ern,-х,-е,年,년") ||
+           has_name(text, start_of_lead(free_from, self), self->digits.start,
+                    "années,anos,años,anni,anii,anilor,jaren,década,fy,ss,aw,fw");
+}
+
 /* 1億2000万 is one number. */
 static bool continues(tn_bytes text, const tn_quantity *last, const tn_quantity *next) {
     bool is_close = last->whole.end + 1 >= next->digits.start &&
@@ -212,11 +289,16 @@ tenure_status tn_read_quantities(tn_bytes text, tn_range range, tn_buffer *quant
             free_from > range.start
                 ? TN_ITEMS(*quantities, tn_quantity) + TN_ITEM_COUNT(*quantities, tn_quantity) - 1
                 : NULL;
+        free_from = tn_min(free_from, at);
+        found.is_year = is_year(text, free_from, last, &found);
+        read_sign(text, free_from, last != NULL, &found);
         at = free_from = found.whole.end;
         found.follows_time = last && last->is_time && found.digits.start <= last->digits.end + 3;
         if (last && continues(text, last, &found)) {
             found.readings[0] +=
                 last->readings[0] * pow(10, last->scale.exponent - found.scale.exponent);
+            found.is_negative = last->is_negative;
+            found.may_be_negative = last->may_be_negative;
             found.digits.start = last->digits.start;
             found.word.start = last->word.start;
             found.whole.start = last->whole.start;
