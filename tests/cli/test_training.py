@@ -463,13 +463,18 @@ def test_labels_must_exist_and_be_of_some_use(tenure):
     assert "train.txt: it lists no pictures" in tenure.run(*TRAIN, status=1).messages
 
 
+@pytest.mark.parametrize("key", ["angle", "aspect"])
+def test_a_detector_refuses_a_classifiers_augmentation(tenure, key):
+    configure(net=f"{key}=2")
+    assert f"{key} in [net] is for classifiers only" in tenure.run(*TRAIN, status=1).messages
+
+
 def test_what_has_no_effect_is_warned_of(tenure):
-    configure(net="angle=7\nburn_in=1000", head="max=1")
+    configure(net="burn_in=1000", head="max=1")
     edit("shapes.names", "disc", "disc\nring")
     edit("shapes.data", "backup=backup", "bakup=elsewhere")
     messages = tenure.run(*TRAIN).messages
     assert "shapes.data:5: bakup is not used" in messages
-    assert "angle and aspect are for classifiers only" in messages
     assert "more than max=1 objects" in messages
     assert "burn_in=1000 is past max_batches=4" in messages
     assert "shapes.names has more names than the network has classes (3)" in messages
@@ -552,6 +557,13 @@ def test_a_classifier_finds_its_classes_in_paths(tenure):
     # The pictures are all the same, so one class is always right and the other never.
     assert (report["top_1"], classes[0]["score"], classes[1]["score"]) in [(0.6, 1, 0), (0.4, 0, 1)]
     assert "top 2 100.00% on 5 pictures" in tenure.run(*validate).output
+
+
+@pytest.mark.parametrize(("line", "cause"), [("tag=1", "read tags"), ("tree=t", "to [softmax]")])
+def test_a_classifier_refuses_keys_that_would_change_its_labels(tenure, line, cause):
+    classify(["cat", "dog"], ["dog.png"])
+    edit("shapes.data", "train=", f"{line}\ntrain=")
+    assert cause in tenure.run(*TRAIN, status=1).messages
 
 
 def test_a_classifier_learns_a_tree_of_classes(tenure):

@@ -191,6 +191,16 @@ tenure_status tn_data_read(tn_scope *scope, tenure_runtime *runtime, const tn_bl
                        "%s:%u: Tenure cannot leave difficult objects out of the mAP; remove that "
                        "line to count their detections as wrong",
                        path, difficult->line);
+    const tn_entry *tree = find_key(&data, "tree"), *tag = find_key(&data, "tag");
+    if (tree && !detects)
+        return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                       "%s:%u: Tenure takes the tree from the cfg; move that line to [softmax]",
+                       path, tree->line);
+    if (tag && !detects && strcmp(tag->value, "0") != 0)
+        return tn_fail(error, TENURE_ERROR_UNSUPPORTED,
+                       "%s:%u: Tenure cannot read tags; remove that line to find each picture's "
+                       "class in its path",
+                       path, tag->line);
     warn_of_unused_keys(runtime, &data);
     warn_if_shadowed(runtime, &data, "train");
     warn_if_shadowed(runtime, &data, "valid");

@@ -77,9 +77,6 @@ static void warn_of_waste(const training *run) {
                        "learning_rate; lower burn_in",
                        cfg, regimen->burn_in, regimen->max_batches);
     if (!run->data.detects) return;
-    if (regimen->angle != 0 || regimen->aspect != 1)
-        tn_runtime_log(view.runtime, TENURE_LOG_WARNING,
-                       "%s: as in Darknet, angle and aspect are for classifiers only", cfg);
     size_t crowded = 0;
     for (uint32_t i = 0; i < run->lessons.count; i++)
         crowded += run->lessons.examples[i].label_count > regimen->max_boxes;
@@ -94,6 +91,12 @@ static tenure_status read_datasets(training *run, const char *data_path, tenure_
     tn_network_view view = tn_network_view_of(run->network);
     uint64_t room = run->options.picture_bytes;
     TN_TRY(tn_data_read(run->scope, view.runtime, view.blueprint, data_path, &run->data, error));
+    const tn_regimen *regimen = &view.blueprint->regimen;
+    if (run->data.detects && (regimen->angle != 0 || regimen->aspect != 1))
+        return tn_fail(
+            error, TENURE_ERROR_UNSUPPORTED,
+            "%s: %s in [net] is for classifiers only; remove that line to train a detector",
+            view.blueprint->cfg->path, regimen->angle != 0 ? "angle" : "aspect");
     TN_TRY(tn_dataset_read(run->scope, &run->data, "train", &room, &run->reporter, &run->lessons,
                            error));
     if (!(run->options.flags & TENURE_TRAIN_NO_VALIDATION) && tn_data_has(&run->data, "valid"))
