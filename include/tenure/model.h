@@ -87,7 +87,8 @@ TENURE_API tenure_status tenure_model_open(tenure_runtime *runtime, const char *
 TENURE_API tenure_status tenure_model_destroy(tenure_model **model);
 
 /* Writes the model at `path` as one portable prepared file, which appears whole or not at all. Of
- * the options it uses the precision and the progress callback. */
+ * the options it uses the precision and the progress callback. An output that is one of the
+ * files it reads, under any name, is TENURE_ERROR_ARGUMENT. */
 TENURE_API tenure_status tenure_model_convert(tenure_runtime *runtime, const char *path,
                                               const char *output_path,
                                               const tenure_model_options *options,

@@ -22,6 +22,7 @@ static const layout layouts[] = {
 
 struct tn_checkpoint {
     tn_scope *scope;
+    tn_os_file_info opened;
     const char *folder; /* NULL where `contents` lists the small files */
     const char *format;
     const char *weights_path;
@@ -266,6 +267,7 @@ tenure_status tn_checkpoint_open(tn_scope *scope, const char *path, bool need_we
     tn_checkpoint *checkpoint;
     TN_NEW(checkpoint, scope, "checkpoint", 1, error);
     *checkpoint = (tn_checkpoint){.scope = scope,
+                                  .opened = info,
                                   .format = "none",
                                   .contents = tn_contents_in(scope),
                                   .files_read = tn_index_in(scope)};
@@ -337,6 +339,36 @@ void tn_checkpoint_release_files(tn_checkpoint *checkpoint) {
 
 const tn_index *tn_checkpoint_files_read(const tn_checkpoint *checkpoint) {
     return &checkpoint->files_read;
+}
+
+/* An identity is unique only on its own disk. */
+static bool is_same_file(const tn_os_file_info *one, const tn_os_file_info *other) {
+    return one->identity == other->identity && one->size == other->size &&
+           one->modified == other->modified;
+}
+
+static bool is_at(const char *path, const tn_os_file_info *wanted) {
+    tn_os_file_info info;
+    return path && tn_os_stat(path, &info) == 0 && is_same_file(&info, wanted);
+}
+
+static bool has_entry_in(const tn_index *index, const tn_os_file_info *wanted) {
+    const tn_file *last = NULL;
+    for (size_t i = 0; i < tn_index_count(index); i++) {
+        const tn_file *file = tn_index_at(index, i)->file;
+        if (file && file != last && is_at(file->path, wanted)) return true;
+        last = file;
+    }
+    return false;
+}
+
+bool tn_checkpoint_is_read_from(const tn_checkpoint *checkpoint, const char *path) {
+    tn_os_file_info info;
+    if (tn_os_stat(path, &info) != 0 || !info.is_regular) return false;
+    return is_same_file(&checkpoint->opened, &info) || is_at(checkpoint->weights_path, &info) ||
+           has_entry_in(&checkpoint->contents.tensors, &info) ||
+           has_entry_in(&checkpoint->contents.files, &info) ||
+           has_entry_in(&checkpoint->files_read, &info);
 }
 
 const char *tn_checkpoint_format(const tn_checkpoint *checkpoint) {

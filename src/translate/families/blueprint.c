@@ -140,6 +140,9 @@ tenure_status tn_blueprint_save(tn_scope *scope, const tn_blueprint *blueprint, 
     if (!tn_checkpoint_weights_path(blueprint->checkpoint))
         return tn_fail(error, TENURE_ERROR_NOT_FOUND, "%s: the model has no weights to write",
                        path);
+    if (tn_checkpoint_is_read_from(blueprint->checkpoint, path))
+        return tn_fail(error, TENURE_ERROR_ARGUMENT, "%s is a file of the model: write to another",
+                       path);
     tn_prepared_plan plan = {.checkpoint = blueprint->checkpoint,
                              .uses = blueprint->uses,
                              .output = blueprint->output.weight,

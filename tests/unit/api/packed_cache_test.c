@@ -293,6 +293,21 @@ static void cancelling_leaves_no_file(void **state) {
     assert_int_equal(count_entries(work->cache), 0);
 }
 
+static void converting_spares_the_model(void **state) {
+    tenure_error error;
+    workspace *work = *state;
+    assert_ok(convert(work, exact, &error));
+    assert_fails(tenure_model_convert(work->open.runtime, scratch_path("work/prepared"),
+                                      scratch_path("work/./prepared"), NULL, &error),
+                 TENURE_ERROR_ARGUMENT, "is a file of the model");
+    static const char *const names[] = {"model.safetensors", "config.json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *path = in_model(work, names[i]);
+        assert_fails(tenure_model_convert(work->open.runtime, work->model, path, NULL, &error),
+                     TENURE_ERROR_ARGUMENT, "is a file of the model");
+    }
+}
+
 static void converting_onto_a_full_disk_keeps_the_old_file(void **state) {
     tenure_error error;
     workspace *work = *state;
@@ -334,6 +349,7 @@ int main(void) {
         cache_test(a_full_disk_falls_back_to_memory),
         cache_test(the_environment_chooses_the_default_folder),
         cache_test(cancelling_leaves_no_file),
+        cache_test(converting_spares_the_model),
         cache_test(converting_onto_a_full_disk_keeps_the_old_file),
         cache_test(the_flags_do_not_change_a_converted_file),
     };
