@@ -215,5 +215,5 @@ void tn_cpu_predict(tn_cpu_stream *stream, const tn_predict *operation) {
     size_t listed = 0;
     for (size_t row = 0; row < operation->rows; row++) listed += operation->plan[row].listed > 0;
     if (listed < operation->rows) predict_unlisted(stream, operation, &product);
-    if (listed > 0) tn_predict_listed(stream, operation, &product);
+    tn_predict_listed(stream, operation, &product);
 }

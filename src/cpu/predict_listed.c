@@ -90,6 +90,7 @@ void tn_predict_listed(tn_cpu_stream *stream, const tn_predict *operation,
     size_t longest = 0;
     for (size_t row = 0; row < operation->rows; row++)
         longest = tn_max(longest, operation->plan[row].listed);
+    if (longest == 0) return;
     listed_work work = {.stream = stream,
                         .operation = operation,
                         .product = product,
