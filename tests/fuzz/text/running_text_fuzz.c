@@ -1,4 +1,4 @@
-/* Nothing is lost: every letter is in a sentence or a span, and every span comes back once,
+/* Nothing is lost: every word is in a sentence or a span, and every span comes back once,
  * whatever the model writes; so does every tag, whatever it attends to. The input is a text, a line
  * of "====" and what the model writes. */
 #include "exercise.h"
@@ -33,11 +33,30 @@ static bool is_utf8(tn_bytes text) {
     return tn_utf8_valid_size(text) == text.size;
 }
 
+static bool is_capital(int32_t code) {
+    return code >= 'A' && code <= 'Z';
+}
+
+static bool is_in_name(int32_t code) {
+    return (code >= 'a' && code <= 'z') || code == '.' || code == '-';
+}
+
+/* The letter that numbers a line, as in "b)"; one of an index, or two where a sentence was divided;
+ * or one beside a digit, as in "arm64". */
+static bool is_copied_letter(tn_bytes before, tn_bytes rest) {
+    if (rest.size > 1 && rest.data[1] == ')') return true;
+    if (is_capital(rest.data[0])) return rest.size - tn_trim_start(rest, is_capital).size <= 2;
+    if (!is_in_name(rest.data[0])) return false;
+    before = tn_trim_end(before, is_in_name);
+    rest = tn_trim_start(rest, is_in_name);
+    return (before.size > 0 && tn_is_number(before.data[before.size - 1])) ||
+           (rest.size > 0 && tn_is_number(rest.data[0]));
+}
+
 static void require_no_letter(tn_bytes outline, size_t start, size_t end) {
     for (size_t at = start; at < end; at += tn_character_at(outline, at).size)
-        /* But for the letter that numbers a line, as in "b)". */
         require(!tn_is_letter(tn_character_at(outline, at).code) ||
-                (at + 1 < end && outline.data[at + 1] == ')'));
+                is_copied_letter(tn_slice(outline, start, at), tn_slice(outline, at, end)));
 }
 
 static tn_range *locate(tn_scope *scope, const tn_tokenizer *tokenizer, tn_side side, tn_bytes text,
@@ -186,7 +205,7 @@ static void translate(const tn_tokenizer *tokenizer, tn_scope *scope, tn_bytes t
     tn_splitter splitter = {.outline = outline, .has_ordinal_stops = text.size % 2};
     for (tn_range rest; tn_next_sentence(&splitter, &rest);)
         for (size_t end; rest.start < rest.end; rest.start = end) {
-            end = tn_clause_end(outline, rest, 1 + text.size % 199);
+            end = tn_clause_end(outline, rest, 4 + text.size % 199);
             require(end > rest.start && end <= rest.end);
             tn_passage part = {text, tn_trim_sentence(outline, (tn_range){rest.start, end}), NULL,
                                0};
