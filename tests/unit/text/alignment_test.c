@@ -115,8 +115,6 @@ static void tags_follow_their_words(void **state) {
         {{"<b>Cats sleep</b>.", "Os gatos dormem.", "2012", false}, "<b>Os gatos dormem</b>."},
         /* Inside words. */
         {{"<u>H</u>ello H<sub>2</sub>O", "Olá H2O", "01", false}, "<u>O</u>lá H<sub>2</sub>O"},
-        {{"<b>ice</b> <i>cream</i>", "ab", "1", false}, "<b>a</b><i>b</i>"},
-        {{"<b>ice</b> <i>cream</i>", "e\u0301o", "1", false}, "<b>e\u0301</b><i>o</i>"},
         {{"see http://<b>e.org</b>/x", "veja X1", "01", false}, "veja http://<b>e.org</b>/x"},
         /* No spaces. */
         {{"I <b>like</b> <i>cats</i>", "私は猫が好き", "002211", false},
@@ -143,6 +141,18 @@ static void tags_follow_their_words(void **state) {
         bool is_rough;
         assert_string_equal(carry(*state, cases[i].given, &is_rough), cases[i].expected);
         assert_false(is_rough);
+    }
+}
+
+static void a_word_that_two_elements_must_share_is_cut_and_flagged(void **state) {
+    static const char *const cases[][2] = {{"ab", "<b>a</b><i>b</i>"},
+                                           {"e\u0301o", "<b>e\u0301</b><i>o</i>"}};
+    use_any_character(*state);
+    for (size_t i = 0; i < TN_COUNT(cases); i++) {
+        bool is_rough;
+        const trial given = {"<b>ice</b> <i>cream</i>", cases[i][0], "1", false};
+        assert_string_equal(carry(*state, given, &is_rough), cases[i][1]);
+        assert_true(is_rough);
     }
 }
 
@@ -314,6 +324,7 @@ static void tokens_are_found_through_the_normaliser(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         shelf_test(tags_follow_their_words),
+        shelf_test(a_word_that_two_elements_must_share_is_cut_and_flagged),
         shelf_test(any_links_keep_the_tree_and_the_words),
         shelf_test(too_many_tags_are_spread_in_their_order),
         shelf_test(tokens_are_found_through_bytes_and_unknown_characters),
